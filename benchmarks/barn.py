@@ -10,10 +10,10 @@ from sklearn.decomposition import PCA, FastICA
 
 import datasets
 import measure
-from enose_host.evaluation.cure import odours
-from enose_host.recordings.reader import read
-from enose_host.recordings.recording import Recording
+from enose_host.data.reader import read
+from enose_host.data.recording import Recording
 from enose_host.simulation.cure import BARN_PI, Cure, simulate
+from enose_host.tasks.curve import odours
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train

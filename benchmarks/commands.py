@@ -11,7 +11,7 @@ import numpy as np
 import datasets
 import knn_peer
 import measure
-from enose_host.recordings.verdicts import judge
+from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train

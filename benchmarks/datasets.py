@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from enose_host.recordings import dataset
-from enose_host.recordings.recording import Recording
+from enose_host.data import dataset
+from enose_host.data.recording import Recording
 
 SMELLNET_GASES = ("NO2", "C2H5OH", "VOC", "CO", "Alcohol", "LPG")
 AI_NOSE_GASES = ("co2", "voc1", "voc2", "no2", "eth", "co")

@@ -14,10 +14,10 @@ import numpy as np
 import datasets
 import knn_peer
 from enose_host import boards
-from enose_host.recordings.verdicts import judge
+from enose_host.methods.auto.features import summarise
+from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
-from enose_host.training.methods.auto.features import summarise
 from enose_host.training.train import train
 from measure import microseconds
 

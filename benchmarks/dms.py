@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import combinations
 
 from datasets import add_data_option
-from enose_host.evaluation.dms import compare
-from enose_host.recordings import dataset
-from enose_host.recordings.verdicts import judge
+from enose_host.data import dataset
+from enose_host.methods.dms.comparison import compare
 from enose_host.simulation.dispersion import scans
+from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train

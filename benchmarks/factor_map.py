@@ -10,11 +10,11 @@ import numpy as np
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from datasets import TASKS, Split, add_data_option, coffee, smellnet
-from enose_host.recordings.verdicts import judge
+from enose_host.methods.factor_map import peers
+from enose_host.methods.factor_map.fitting import fit_maps
+from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
-from enose_host.training.methods.factor_map import peers
-from enose_host.training.methods.factor_map.fitting import fit_maps
 from enose_host.training.train import train
 
 MAPS, KNN = recipes.load("factor-map"), recipes.load("paper-knn")

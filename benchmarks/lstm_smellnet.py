@@ -7,9 +7,9 @@ import numpy as np
 
 from datasets import add_data_option, smellnet
 from enose_host import boards
+from enose_host.methods.lstm.fitting import trends
 from enose_host.training import recipes
 from enose_host.training.job import Job
-from enose_host.training.methods.lstm import trends
 from enose_host.training.train import train
 
 WINDOW_ROWS, STRIDE_ROWS = 100, 50

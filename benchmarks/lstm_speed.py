@@ -13,11 +13,12 @@ import numpy as np
 import torch
 
 from enose.model.stages import build
-from enose_host.recordings.recording import Recording
-from enose_host.training import networks, recipes
+from enose_host.data.recording import Recording
+from enose_host.methods.lstm import networks
+from enose_host.methods.lstm.sequences import bounds
+from enose_host.training import recipes
 from enose_host.training.job import Draft, Job
 from enose_host.training.packing import pack
-from enose_host.training.sequences import bounds
 from enose_host.training.train import train
 from measure import command, microseconds
 

@@ -25,7 +25,7 @@ import psutil
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from enose_host.monitor import database
-from enose_host.monitor.keeper import Keeper
+from enose_host.monitor.intake import Intake
 from support import wait_for
 from support.monitors import DAY, HOUR, T0, Publisher, monitoring
 from support.mosquitto import Mosquitto
@@ -153,13 +153,13 @@ def fill(path: Path, readings: int, nodes: int) -> int:
     """Through the monitor's own store, an hour of each node in turn. Returns the last time."""
     database.prepare(path)
     with closing(database.connect(path)) as db:
-        keeper, each = Keeper(db, []), readings // nodes
+        intake, each = Intake(db, []), readings // nodes
         for first in range(0, each, 3600):
             now_ms = T0 + first * 1000 + HOUR
             rows = [reading(seq, T0 + seq * 1000) for seq in range(first, min(first + 3600, each))]
             for node in range(nodes):
-                keeper.take((f"enose/node{node}/reading", row, now_ms, False) for row in rows)
-                keeper.tick(now_ms)
+                intake.take((f"enose/node{node}/reading", row, now_ms, False) for row in rows)
+                intake.tick(now_ms)
             print(f"\rStoring: {first / each:.0%}", end="", file=sys.stderr)
     print(file=sys.stderr)
     return T0 + each * 1000
@@ -192,7 +192,7 @@ def routes(stack: ExitStack, folder: Path, args: argparse.Namespace) -> None:
     """Each node has ten cures and 100 past alerts. The first has 1,000 readings for each node."""
     end_ms = fill(folder / "monitor.db", 1000 * args.nodes, 1)
     with closing(database.connect(folder / "monitor.db")) as db:
-        Keeper(db, []).take((f"enose/node{n}/reading", reading(0, T0), T0, False) for n in range(args.nodes))
+        Intake(db, []).take((f"enose/node{n}/reading", reading(0, T0), T0, False) for n in range(args.nodes))
         ids = [(node, T0 + n * DAY) for node in range(1, args.nodes + 1) for n in range(10)]
         with database.transaction(db):
             db.executemany("INSERT INTO marks VALUES (NULL, ?1, 'cure', ?2, ?2, 'Cure')", ids)

@@ -15,10 +15,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import datasets
-from enose_host.recordings.verdicts import judge
+from enose_host.methods.auto.calibration import calibrate
+from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
-from enose_host.training.methods.auto.calibration import calibrate
 from enose_host.training.train import train
 
 PEERS = {

@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 
 import datasets
-from enose_host.recordings.verdicts import judge
+from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train

@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from support.mosquitto import Mosquitto
 
+pytest_plugins = ["support.fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

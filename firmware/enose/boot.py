@@ -46,7 +46,7 @@ def run() -> None:
 def assemble(config: "dict[str, Any]", hardware: "Any", feed: "Any") -> "Node":
     from enose.node import Node
     from enose.ports.micropython.port import Port
-    from enose.rig import open_source
+    from enose.sources.rig import open_source
 
     port = Port(config, STATE, _read(SECRETS), feed)
     return Node(config, open_source(config, hardware, port.clock), port, config["model"])

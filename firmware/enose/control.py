@@ -5,7 +5,7 @@ from binascii import a2b_base64
 from enose.errors import EnoseError
 from enose.inference import SENT
 from enose.link.commands import Commands
-from enose.model.fit import check_cycle
+from enose.model.compatibility import check_cycle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

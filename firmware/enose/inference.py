@@ -56,14 +56,14 @@ class Inference:
     def open(self, path: str) -> None:
         """Check a model against the rig and its own test vectors, and run it."""
         try:
-            from enose.model import file, fit
+            from enose.model import compatibility, file
 
             model = file.load(path)
-            self.columns = fit.columns(model.channels, self.source.channels, self.owner)
-            fit.check_period(model, self.source.period_ms, self.owner)
+            self.columns = compatibility.columns(model.channels, self.source.channels, self.owner)
+            compatibility.check_period(model, self.source.period_ms, self.owner)
             if hasattr(self.source, "cycle"):
-                fit.check_cycle(model, self.source.cycle.settings, self.owner)
-            fit.self_check(model)
+                compatibility.check_cycle(model, self.source.cycle.settings, self.owner)
+            compatibility.self_check(model)
             runner = model.runner()
             # These have served, and a board wants their heap. Only a curve is ever built again.
             model.vectors, model.stages = [], model.stages if model.kind == "curve" else []

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from enose.errors import EnoseError
-from enose.model import file, fit
+from enose.model import compatibility, file
 from enose_host import shipped
 
 
@@ -19,7 +19,7 @@ def tested(name: str | Path) -> file.Model:
     """The model, once it has passed its test vectors here."""
     model = load(name)
     with _refusing(name):
-        fit.self_check(model)
+        compatibility.self_check(model)
         model.about()
     return model
 

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from enose_host.evaluation.cure import elapsed_ms, odours, rows
 from enose_host.simulation.cure import BARN_PI, simulate
+from enose_host.tasks.curve import elapsed_ms, odours, rows
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train

@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 
 from enose_host.monitor import database
 from enose_host.monitor.api import Api
-from enose_host.monitor.keeper import Keeper
+from enose_host.monitor.intake import Intake
 from support import ENOSE
 
 T0 = 1_780_002_000_000  # a whole hour
@@ -39,16 +39,16 @@ class Desk:
         self.web = TestClient(Api(path, login, dict).app(), "http://localhost")
 
     def restart(self):
-        self.keeper = Keeper(self.db, ["mqtt"])
-        self.keeper.tick(self.now)
+        self.intake = Intake(self.db, ["mqtt"])
+        self.intake.tick(self.now)
 
     def send(self, kind, *bodies, node="n", retained=False):
-        self.keeper.take((f"enose/{node}/{kind}", encoded(body), self.now, retained) for body in bodies)
+        self.intake.take((f"enose/{node}/{kind}", encoded(body), self.now, retained) for body in bodies)
 
     def wait(self, ms, step_ms=10_000):
         for _ in range(ms // step_ms):
             self.now += step_ms
-            self.keeper.tick(self.now)
+            self.intake.tick(self.now)
 
     def get(self, path, **query):
         answer = self.web.get(f"/api/{path}", params={"node": "n"} | query)

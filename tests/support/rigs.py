@@ -3,7 +3,7 @@
 import tomllib
 from itertools import islice
 
-from enose.rig import Rig
+from enose.sources.rig import Rig
 from enose_host import boards
 from enose_host.simulation.clock import SteppedClock
 from enose_host.simulation.recordings import rows

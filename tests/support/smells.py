@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enose_host.recordings.recording import Recording
+from enose_host.data.recording import Recording
 
 CHANNELS = ("s1", "s2", "s3", "s4")
 PATTERNS = {"lemon": (3, 1, 0.2, 1), "mint": (0.5, 3, 1, 0.2), "smoke": (1, 0.3, 3, 2)}

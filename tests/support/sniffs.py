@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from enose_host.recordings.recording import Recording
-from enose_host.recordings.verdicts import judge
+from enose_host.data.recording import Recording
+from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from enose import cycle
 from enose.errors import EnoseError
+from enose.sources import cycle
 from enose_host import shipped
 from enose_host.boards import conflicts, devices, settings
 from enose_host.boards.parts import PIN
@@ -94,12 +94,12 @@ def channels(config: Table) -> list[str]:
 
 def check_fit(config: Table, model: Any) -> None:
     """Refuse a model that cannot run on this board's sensors."""
-    from enose.model import fit
+    from enose.model import compatibility
 
     owner = f"the board {config['name']}"
-    fit.columns(model.channels, channels(config), owner)
-    fit.check_period(model, config["period_ms"], owner)
-    fit.check_cycle(model, config["cycle"], owner)
+    compatibility.columns(model.channels, channels(config), owner)
+    compatibility.check_period(model, config["period_ms"], owner)
+    compatibility.check_cycle(model, config["cycle"], owner)
 
 
 def check(found: Table, name: str) -> Table:

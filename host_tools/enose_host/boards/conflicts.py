@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from enose.errors import EnoseError
-from enose.model.fit import channel_key
+from enose.model.compatibility import channel_key
 
 Claims = Iterator[tuple[str, str]]  # what is claimed, and by whom
 COLUMNS = ("time", "phase", "label")

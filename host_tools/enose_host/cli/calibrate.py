@@ -11,7 +11,7 @@ from enose_host.wording import counted
 
 if TYPE_CHECKING:
     from enose.model.file import Model
-    from enose_host.recordings.recording import Recording
+    from enose_host.data.recording import Recording
 
 
 def command(
@@ -44,8 +44,8 @@ def command(
 
 
 def _read(model: "Model", data: list[Path], missing: list[float]) -> "list[Recording]":
-    from enose_host.recordings import dataset
-    from enose_host.recordings.verdicts import for_model
+    from enose_host.data import dataset
+    from enose_host.tasks.classifier.verdicts import for_model
 
     with progress() as report:
         found = dataset.load(data, model.channels, missing, report, labelled=False, other_columns=False)
@@ -54,7 +54,7 @@ def _read(model: "Model", data: list[Path], missing: list[float]) -> "list[Recor
 
 
 def _transfer(model: "Model", data: list[Path], reference: Path, missing: list[float]) -> "tuple[Model, str]":
-    from enose_host.training.transfer import transfer
+    from enose_host.tasks.classifier.transfer import transfer
 
     logs = _read(model, data, missing) + _read(model, [reference], missing)
     if len(logs) != 2:
@@ -70,8 +70,8 @@ def _transfer(model: "Model", data: list[Path], reference: Path, missing: list[f
 def _calibrate(
     model: "Model", data: list[Path], clean_air: bool, missing: list[float]
 ) -> "tuple[Model, str]":
+    from enose_host.methods.auto.calibration import calibrate
     from enose_host.training.job import Job
-    from enose_host.training.methods.auto.calibration import calibrate
 
     parts = [part for file in _read(model, data, missing) for part in file.exposures() or [file]]
     usable = [one for one in parts if len(one.exposure) or len(one.baseline)]

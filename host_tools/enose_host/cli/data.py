@@ -10,7 +10,7 @@ from enose_host.cli.output import note
 from enose_host.wording import listed
 
 if TYPE_CHECKING:
-    from enose_host.recordings.dataset import Dataset, Progress
+    from enose_host.data.dataset import Dataset, Progress
     from enose_host.training.job import Job
     from enose_host.training.recipes import Recipe
 
@@ -31,7 +31,7 @@ def read_data(
     other_columns: bool = False,
 ) -> "Dataset":
     """Read the recordings, and say what was taken. A curve's last three channels are its climate."""
-    from enose_host.recordings import dataset
+    from enose_host.data import dataset
 
     if climate and not recipe.is_curve:
         raise EnoseError(f"--climate is for an odour curve, such as --recipe barn, not for {recipe.name}")
@@ -51,8 +51,8 @@ def read_data(
 
 
 def _put_climate_last(found: "Dataset", recipe: "Recipe", climate: str | None) -> None:
-    from enose.model.fit import channel_key
-    from enose_host.recordings import names
+    from enose.model.compatibility import channel_key
+    from enose_host.data import names
 
     weather = _split(climate) or names.climate_channels(found.recordings[0].channels)
     keys = {channel_key(name) for name in weather}

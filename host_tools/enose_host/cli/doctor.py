@@ -44,13 +44,13 @@ def _findings(
     config: dict[str, Any], model: str | None, remote: bool, simulate: bool, faults: list[str]
 ) -> Iterator[Any]:
     from enose.ports.linux.clock import Clock
-    from enose_host.bench import checks, services
+    from enose_host.doctor import services, wiring
 
     if simulate:
         hardware = _simulated(config, faults)
-        yield from checks.parts(config, hardware, hardware.clock)
+        yield from wiring.parts(config, hardware, hardware.clock)
     elif not remote:
-        yield from checks.wiring(config, Clock())
+        yield from wiring.wiring(config, Clock())
     if model:
         yield services.model(config, model)
     yield from services.node(config) if remote else services.computer(config)

@@ -11,7 +11,7 @@ from enose_host.cli.data import make_job, read_data, say_notes
 from enose_host.cli.output import note, progress
 
 if TYPE_CHECKING:
-    from enose_host.evaluation.evaluation import Evaluation
+    from enose_host.tasks.classifier.evaluation import Evaluation
 
 
 def command(
@@ -35,8 +35,8 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print a classifier's scores as JSON.")] = False,
 ) -> None:
     """Score a recipe on recordings that it did not train on."""
-    from enose_host.evaluation.evaluation import evaluate
-    from enose_host.recordings import dataset
+    from enose_host.data import dataset
+    from enose_host.tasks.classifier.evaluation import evaluate
     from enose_host.training import recipes
 
     chosen = recipes.load(recipe)
@@ -61,7 +61,7 @@ def command(
             evaluation = evaluate(found.recordings, held.recordings, found.channels, chosen, job)
             _show(evaluation, as_json)
             if report:
-                from enose_host.evaluation.report import write
+                from enose_host.tasks.classifier.report import write
 
                 write(report, evaluation, job)
     if report:

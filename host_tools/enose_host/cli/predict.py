@@ -11,7 +11,7 @@ from enose_host.cli.output import note
 if TYPE_CHECKING:
     from enose.model.classifier import Classifier
     from enose.model.file import Model
-    from enose_host.recordings.recording import Recording
+    from enose_host.data.recording import Recording
 
 
 def command(
@@ -41,9 +41,9 @@ def command(
 
 
 def _read(file: str, model: "Model", missing: list[float]) -> "Recording":
-    from enose_host.recordings.quality import flaws
-    from enose_host.recordings.reader import read
-    from enose_host.recordings.verdicts import for_model
+    from enose_host.data.quality import flaws
+    from enose_host.data.reader import read
+    from enose_host.tasks.classifier.verdicts import for_model
 
     recording = read(file, missing)
     for text in recording.notes:
@@ -56,7 +56,7 @@ def _read(file: str, model: "Model", missing: list[float]) -> "Recording":
 
 def _verdict(runner: "Classifier", recording: "Recording") -> dict[str, Any]:
     """The last exposure's, as a node's latest result would be. A log also lists them all."""
-    from enose_host.recordings.verdicts import judge
+    from enose_host.tasks.classifier.verdicts import judge
 
     exposures = [exposure for exposure in recording.exposures() if len(exposure.exposure)] or [recording]
     if runner.model.needs_baseline and not all(len(exposure.baseline) for exposure in exposures):
@@ -77,7 +77,7 @@ def _print_verdict(result: dict[str, Any], as_json: bool) -> None:
 
 
 def _print_curve(model: "Model", recording: "Recording", as_json: bool) -> None:
-    from enose_host.evaluation.cure import lines
+    from enose_host.tasks.curve import lines
 
     for number, line in enumerate(lines(model, recording)):
         if as_json:

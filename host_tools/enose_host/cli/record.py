@@ -37,8 +37,8 @@ def command(
 ) -> None:
     """Record smells, guided through baseline, exposure and purge. Ctrl-C keeps all that was read."""
     from enose_host import boards
-    from enose_host.bench import session
-    from enose_host.recordings.writer import check_label
+    from enose_host.data.writer import check_label
+    from enose_host.recorder import session
 
     labels = [check_label(name) for name in label] * count
     config = boards.load(board, options.board_changes(node, broker, user, ca_file))
@@ -62,19 +62,19 @@ def command(
 def _local(config: dict[str, Any]) -> Any:
     from enose.ports.linux.clock import Clock
     from enose.ports.linux.hardware import Hardware
-    from enose.rig import open_source
+    from enose.sources.rig import open_source
 
     return open_source(config, Hardware(config), Clock())
 
 
 def _remote(config: dict[str, Any]) -> Any:
-    from enose_host.bench.remote import RunningNode
+    from enose_host.recorder.running_node import RunningNode
 
     return RunningNode(config)
 
 
 def _simulated(config: dict[str, Any], labels: list[str], output: Path, speed: float | None, day: int) -> Any:
-    from enose.rig import open_source
+    from enose.sources.rig import open_source
     from enose_host.simulation.air import Air
     from enose_host.simulation.clock import SteppedClock
     from enose_host.simulation.rig import SimulatedHardware
@@ -88,8 +88,8 @@ def _simulated(config: dict[str, Any], labels: list[str], output: Path, speed: f
 def _record(
     source: Any, config: dict[str, Any], labels: list[str], output: Path, tag: str, timed: bool
 ) -> None:
-    from enose_host.bench.display import Guide
-    from enose_host.bench.session import Session, stopping_safely
+    from enose_host.recorder.display import Guide
+    from enose_host.recorder.session import Session, stopping_safely
 
     guide = Guide(config, {channel: source.units[channel] for channel in source.channels}, timed)
     session = Session(source, output, guide, tag)

@@ -26,7 +26,7 @@ def command(
     from enose_host import boards
     from enose_host.deployment import logins
     from enose_host.durations import parse_ms
-    from enose_host.running.remote import Remote
+    from enose_host.remote.commands import Remote
 
     fields = _fields(action, arguments or [])
     if not broker:

@@ -10,7 +10,7 @@ import numpy as np
 
 from enose.model.file import Model
 from enose.ports.linux.port import Port
-from enose.rig import open_source
+from enose.sources.rig import open_source
 from enose_host import boards
 from enose_host.boards import devices
 from enose_host.demo import models

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from enose.model.file import Model
 from enose_host import boards, shipped
-from enose_host.recordings import dataset
+from enose_host.data import dataset
 from enose_host.simulation import cure
 from enose_host.simulation.recordings import simulate
 from enose_host.training import recipes

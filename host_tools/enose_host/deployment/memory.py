@@ -22,7 +22,7 @@ def heap_bytes(model: Model) -> int:
     """What the model adds to a node: its file, its code, and its working arrays."""
     header_bytes = struct.unpack_from(PREFIX, model.data)[3]
     runner = model.runner()
-    modules = {"enose.arrays", "enose.model.file", "enose.model.fit", "enose.model.stages"}
+    modules = {"enose.arrays", "enose.model.file", "enose.model.compatibility", "enose.model.stages"}
     modules |= {type(runner).__module__} | {f"enose.model.stages.{stage['kind']}" for stage in model.stages}
     code_bytes = BYTES_A_SYNTAX_NODE * sum(map(_syntax_nodes, modules))
     return round(len(model.data) + BYTES_A_HEADER_BYTE * header_bytes + code_bytes + _working_bytes(model))

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from enose.model.fit import channel_key
+from enose.model.compatibility import channel_key
 from enose_host.durations import HOUR_MS
 from enose_host.monitor import marks
 from enose_host.monitor.database import Db

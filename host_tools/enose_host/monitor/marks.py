@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from enose.errors import EnoseError
+from enose_host.data.writer import check_label
 from enose_host.monitor.alerts import Rules
 from enose_host.monitor.database import LAST_MS, Db, one, table
 from enose_host.monitor.messages import PHASES
 from enose_host.monitor.retention import CURE_MS
-from enose_host.recordings.writer import check_label
 
 MOST_OTHER_CURES = 200
 Time = Annotated[int, Field(ge=0, le=LAST_MS)]

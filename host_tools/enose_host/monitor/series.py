@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
+from enose_host.data.names import roles
 from enose_host.durations import HOUR_MS
 from enose_host.monitor import summaries
 from enose_host.monitor.database import Db, table
 from enose_host.monitor.messages import PHASES
 from enose_host.monitor.summaries import COUNT, FINE_MS, HIGH, LOW, MEAN, PART_MS, Array
-from enose_host.recordings.names import roles
 
 FINE_FROM_MS = 2 * HOUR_MS  # from these spans on, summaries give enough points
 COARSE_FROM_MS = 36 * HOUR_MS

@@ -20,7 +20,7 @@ from enose.ports.linux.transport import tls_context
 from enose_host import boards
 from enose_host.monitor import database
 from enose_host.monitor.database import Db, now_ms
-from enose_host.monitor.keeper import Arrival, Keeper
+from enose_host.monitor.intake import Arrival, Intake
 from enose_host.monitor.messages import KINDS, MOST_BYTES
 from enose_host.monitor.overflow import Overflow
 
@@ -104,14 +104,14 @@ class Subscriber(threading.Thread):
             session.subscribe()
             self.subscribed.set()
             self.tried.set()
-            keeper, ticked_s = Keeper(session.db, self.targets), time.monotonic()
+            intake, ticked_s = Intake(session.db, self.targets), time.monotonic()
             self.say(f"Listening to {self.broker.url}")
             self.problem = None
             while not self.stopping.is_set():
-                session.receive(keeper)
+                session.receive(intake)
                 if time.monotonic() - ticked_s >= TICK_S:
                     ticked_s = time.monotonic()
-                    keeper.tick(now_ms())
+                    intake.tick(now_ms())
                     self.failures = 0
                 session.send_notices()
                 if session.overflow.suspected:
@@ -226,14 +226,14 @@ class Session:
             raise ConnectionError("the connection was lost")
         return len(self.batch) > waiting
 
-    def receive(self, keeper: Keeper) -> None:
+    def receive(self, intake: Intake) -> None:
         if not self._poll(IDLE_S):
             self.overflow.hear_nothing(time.monotonic())
         deadline = time.monotonic() + BATCH_S
         while self.batch and time.monotonic() < deadline and self._poll(LULL_S):
             pass
         if self.batch:
-            keeper.take(self.arrivals)
+            intake.take(self.arrivals)
             for message in self.batch:
                 self.client.ack(message.mid, message.qos)
             self.batch, self.arrivals = [], []

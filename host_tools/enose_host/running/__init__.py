@@ -1,1 +1,1 @@
-"""Running a node on this computer, and commanding one from afar."""
+"""Running a node on this computer."""

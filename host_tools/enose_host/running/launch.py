@@ -6,7 +6,7 @@ from typing import Any
 
 from enose.node import Node
 from enose.ports.linux.port import Port
-from enose.rig import open_source
+from enose.sources.rig import open_source
 from enose_host import boards
 from enose_host.durations import DAY_MS
 
@@ -44,8 +44,9 @@ def replayed_source(
     config: dict[str, Any], port: Port, model: str | None, path: Path, missing: list[float]
 ) -> Any:
     from enose_host import model_files
-    from enose_host.recordings import quality, reader, verdicts
+    from enose_host.data import quality, reader
     from enose_host.running.replay import Replay
+    from enose_host.tasks.classifier import verdicts
 
     recording = used = reader.read(path, missing)
     period_ms, offsets_ms = config["period_ms"], None
@@ -53,7 +54,7 @@ def replayed_source(
         loaded = model_files.load(model)
         used, period_ms = verdicts.for_model(recording, loaded), loaded.period_ms or period_ms
         if loaded.kind == "curve":  # it depends on the times, so they must be those of `predict`
-            from enose_host.evaluation.cure import elapsed_ms
+            from enose_host.tasks.curve import elapsed_ms
 
             offsets_ms = elapsed_ms(recording, loaded.about()["row_ms"])
     for text in [*recording.notes, *quality.flaws([used])]:
@@ -74,7 +75,7 @@ def make_node(
 ) -> Node:
     log = None
     if config["log"]["folder"]:
-        from enose_host.recordings.writer import RotatingLog
+        from enose_host.data.writer import RotatingLog
 
         simulated = port.clock is not port.real_clock
         log = RotatingLog(config["log"]["folder"], source.channels, config["log"]["keep_ms"], simulated)

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from enose.errors import EnoseError
+from enose_host.data.recording import Array, Recording
 from enose_host.durations import DAY_MS
-from enose_host.recordings.recording import Array, Recording
 
 LONGEST_YEARS = 100
 FAULT_ROWS = 5  # missing in a row
 
 
 class Replay:
-    """Gives each row at its own time, with no warm-up and no cycle. See `enose.rig.Rig` for the interface."""
+    """Gives each row at its own time, with no warm-up and no cycle. It is a row source."""
 
     def __init__(
         self, recording: Recording, clock: Any, usual_period_ms: int, offsets_ms: Array | None = None

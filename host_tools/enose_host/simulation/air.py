@@ -2,7 +2,7 @@
 
 from math import exp, pi, sin
 
-from enose_host.simulation.chance import Chance
+from enose_host.simulation.random_source import RandomSource
 from enose_host.simulation.smells import GASES, SCHEDULE, mixture
 
 TYPE_CHECKING = False
@@ -25,8 +25,8 @@ class Air:
         self.smells = smells
         self.smell: str | None = None  # the one that was presented last
         self.exposures = 0
-        self.chance = Chance("helpings", day, take)
-        weather = Chance("weather", day)
+        self.random = RandomSource("helpings", day, take)
+        weather = RandomSource("weather", day)
         self.weather = (weather.uniform(18, 27), weather.uniform(35, 65), weather.uniform(995, 1025))
         self.background = [weather.uniform(0, 0.08) for _ in GASES]
         self.helping = [0.0] * len(GASES)
@@ -35,8 +35,8 @@ class Air:
         """An exposure starts. No two helpings of a smell have quite the same strength or make-up."""
         self.smell = self.smells[self.exposures % len(self.smells)]
         self.exposures += 1
-        strength = self.chance.factor(0.2)
-        self.helping = [gas * strength * self.chance.factor(0.08) for gas in mixture(self.smell)]
+        strength = self.random.factor(0.2)
+        self.helping = [gas * strength * self.random.factor(0.08) for gas in mixture(self.smell)]
 
     def climate(self, now_ms: int) -> tuple[float, float, float]:
         """°C, % and hPa."""

@@ -10,9 +10,9 @@ from uuid import UUID
 import numpy as np
 
 from enose.sensors.dispersion import channel_names
-from enose_host.recordings.recording import Array, Recording
+from enose_host.data.recording import Array, Recording
 from enose_host.simulation.air import DAY_MS, Air
-from enose_host.simulation.chance import Chance
+from enose_host.simulation.random_source import RandomSource
 
 USV = np.linspace(200, 1000, 60)
 UCV = np.linspace(-5, 13, 180)
@@ -40,7 +40,7 @@ class Instrument:
 
     def __post_init__(self) -> None:
         self.rng = np.random.default_rng([abs(self.day), self.take])
-        drift = Chance("ionvision", self.day)
+        drift = RandomSource("ionvision", self.day)
         self.gain = drift.factor(0.1) * np.exp(-abs(self.day) / 200)
         self.shift_v, self.zero_pa = drift.uniform(0.05, 0.2), drift.uniform(-5.5, -3.5)
 

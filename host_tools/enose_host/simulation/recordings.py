@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from enose.rig import Rig, open_source
-from enose_host.recordings.writer import Writer, file_stem
+from enose.sources.rig import Rig, open_source
+from enose_host.data.writer import Writer, file_stem
 from enose_host.simulation.air import DAY_MS, Air
 from enose_host.simulation.clock import SteppedClock
 from enose_host.simulation.rig import SimulatedHardware

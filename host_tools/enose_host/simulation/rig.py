@@ -5,7 +5,7 @@ This and all that it imports keep to MicroPython's subset, so that a flashed tre
 
 from enose.errors import EnoseError
 from enose_host.simulation.air import Air, Chamber
-from enose_host.simulation.chance import Chance
+from enose_host.simulation.random_source import RandomSource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class SimulatedHardware:
     ) -> None:
         self.config, self.clock, self.day = config, clock, seed
         self.air = air or Air(seed, take=take)
-        self.noise = Chance("noise", seed, take)
+        self.noise = RandomSource("noise", seed, take)
         self.chamber = Chamber(self.air, clock.uptime_ms())
         self.started_ms = self.presented_ms = clock.uptime_ms()
         self.adcs = {name: self.twin(spec) for name, spec in config["adcs"].items()}

@@ -1,6 +1,6 @@
 """Made-up smells: each is a mixture of six families of gas, in units that a gas sensor clearly notices."""
 
-from enose_host.simulation.chance import Chance
+from enose_host.simulation.random_source import RandomSource
 
 GASES = ("alcohols", "acids", "aromatics", "amines", "sulphides", "smoke")
 SMELLS = {
@@ -23,7 +23,7 @@ def mixture(label: str) -> list[float]:
         return [0.0] * len(GASES)
     if name in SMELLS:
         return list(SMELLS[name])
-    chance = Chance("smell", name)
-    shares = [chance.uniform() ** 3 for _ in GASES]
-    total = chance.uniform(3, 6)
+    random = RandomSource("smell", name)
+    shares = [random.uniform() ** 3 for _ in GASES]
+    total = random.uniform(3, 6)
     return [total * share / sum(shares) for share in shares]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -37,7 +38,7 @@ def load(name: str | Path) -> Recipe:
             f"{path}: 'method' must be one of {', '.join(known)}{shipped.suggestion(str(base), known)}"
         )
     values = shipped.read_toml(shipped.PLACES["recipe"][0] / f"{base}.toml") | own
-    method = import_module("enose_host.training.methods." + values.pop("method").replace("-", "_"))
+    method = _method(values.pop("method"))
     try:
         return Recipe(path.stem, method, method.Settings(**values))
     except ValidationError as error:
@@ -47,3 +48,9 @@ def load(name: str | Path) -> Recipe:
             near = shipped.suggestion(key, list(method.Settings.model_fields))
             raise EnoseError(f"{path}: '{key}' is not a setting of {base}{near}") from None
         raise EnoseError(f"{path}: '{key}': {first['msg'].lower()}") from None
+
+
+def _method(name: str) -> ModuleType:
+    """`factor-map` is the folder methods/factor_map, and `dms-knn` is the module knn in methods/dms."""
+    folder = "enose_host.methods." + name.replace("-", "_")
+    return import_module(folder if find_spec(folder) else "enose_host.methods." + name.replace("-", "."))

@@ -9,10 +9,10 @@ import numpy as np
 
 from enose import __version__
 from enose.errors import EnoseError
+from enose.model.compatibility import PERIOD_TOLERANCE, self_check
 from enose.model.file import Model
-from enose.model.fit import PERIOD_TOLERANCE, self_check
+from enose_host.data.recording import Recording
 from enose_host.durations import format_ms
-from enose_host.recordings.recording import Recording
 from enose_host.training import vectors
 from enose_host.training.job import Draft, Job
 from enose_host.training.packing import pack

@@ -7,7 +7,7 @@ import numpy as np
 
 from enose.errors import EnoseError
 from enose.model.classifier import CONFIDENCE_TOLERANCE, Classifier
-from enose_host.recordings.recording import Array, Recording
+from enose_host.data.recording import Array, Recording
 
 VECTORS = 3
 VECTOR_VALUES = 24  # in one vector, where the model can answer from so little

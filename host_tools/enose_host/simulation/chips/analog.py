@@ -4,8 +4,8 @@ from math import exp, log
 
 from enose.sensors.humidity import absolute, saturation_hpa
 from enose_host.simulation.air import DAY_MS
-from enose_host.simulation.chance import Chance
 from enose_host.simulation.chips import Twin
+from enose_host.simulation.random_source import RandomSource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Element:
 
     def __init__(self, name: str, bench: "Any") -> None:
         self.bench = bench
-        made, day = Chance("element", name), Chance("drift", name, bench.day)
+        made, day = RandomSource("element", name), RandomSource("drift", name, bench.day)
         self.sensitivities = SENSITIVITIES.get(name.lower()) or [2 * made.uniform() ** 2 for _ in range(6)]
         self.clean_ohms = made.uniform(15_000, 60_000) * day.factor(0.06)
         self.exponent = made.uniform(0.45, 0.7) * day.factor(0.03)

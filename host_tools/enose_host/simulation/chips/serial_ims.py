@@ -3,8 +3,8 @@
 from math import exp
 
 from enose.sensors.serial_ims import checksum
-from enose_host.simulation.chance import Chance
 from enose_host.simulation.chips import Twin
+from enose_host.simulation.random_source import RandomSource
 from enose_host.simulation.smells import GASES
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ BUFFER_BYTES = 4096
 
 class Electrode:
     def __init__(self, index: int, day: int) -> None:
-        made, drift = Chance("electrode", index), Chance("drift", index, day)
+        made, drift = RandomSource("electrode", index), RandomSource("drift", index, day)
         clean = CLEAN_AIR[index % len(CLEAN_AIR)]
         reach = 4 + abs(clean) / 4
         self.clean = clean * drift.factor(0.02)

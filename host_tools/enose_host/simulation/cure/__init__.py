@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from enose_host.data.recording import Array, Recording
 from enose_host.durations import DAY_S
-from enose_host.recordings.recording import Array, Recording
 from enose_host.simulation.cure import barn, nose
 
 START_S = 1_782_885_600  # 2026-07-01 06:00 UTC

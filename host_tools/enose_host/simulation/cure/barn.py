@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import lfilter
 
-from enose_host.recordings.recording import Array
+from enose_host.data.recording import Array
 
 HOUR_S = 3600
 STAGES = ("yellowing", "colour-fixing", "stem-drying")

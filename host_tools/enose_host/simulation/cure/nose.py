@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_host.recordings.recording import Array
+from enose_host.data.recording import Array
 from enose_host.simulation.cure.barn import HOUR_S, Barn, Site, lag, wander
 
 CYCLE = ("baseline", "sample", "purge", "rest")

@@ -1,0 +1,1 @@
+"""Where rows come from: the rig and its cycle, or a scanning instrument."""

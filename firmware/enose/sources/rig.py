@@ -1,0 +1,108 @@
+"""The rig: every sensor, read at its own rate into one row a period, and the valve and pump."""
+
+from enose.sensors.watch import Watch
+from enose.sources.cycle import Cycle
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Row = tuple[list[Any], str, int]
+
+FIRST_ROW_MS = 3000  # a slow rig shows early in its warm-up that it works
+LONGEST_POLL_MS = 250  # then the node gets a turn, even if every chip is timing out
+
+
+def open_source(config: "dict[str, Any]", hardware: "Any", clock: "Any") -> "Any":
+    """A board's Rig; or a Scanner, where its one instrument gives a whole exposure at a time."""
+    if config["sensors"][0].get("scans"):
+        from enose.sources.scanner import Scanner
+
+        return Scanner(config, hardware, clock)
+    return Rig(config, hardware, clock)
+
+
+class Rig:
+    finished = False
+
+    def __init__(self, config: "dict[str, Any]", hardware: "Any", clock: "Any") -> None:
+        self.config, self.hardware, self.clock = config, hardware, clock
+        self.period_ms: int = config["period_ms"]
+        self.channels = [name for spec in config["sensors"] for name in spec["channels"]]
+        self.units = {n: u for spec in config["sensors"] for n, u in zip(spec["channels"], spec["units"])}
+        self.latest: dict[str, float | None] = {}
+        self.exposure_ended = False
+        self.turn = 0
+        now_ms = clock.uptime_ms()
+        first_ms = min(self.period_ms, FIRST_ROW_MS) if config["warmup_ms"] else self.period_ms
+        self.row_ms = now_ms + first_ms
+        # Each sensor's readings are timed so that one falls on the first row.
+        self.watches = [
+            Watch(spec, self, now_ms + (first_ms - 1) % spec["every_ms"] + 1) for spec in config["sensors"]
+        ]
+        self.cycle = Cycle(config, now_ms)
+        self.switch()
+
+    @property
+    def phase(self) -> str:
+        return self.cycle.phase
+
+    def poll(self) -> "Row | None":
+        """Do what is due. Returns (values, phase, uptime_ms) once a period; a bad channel's value is None."""
+        self.exposure_ended = False
+        now_ms = self.clock.uptime_ms()
+        if not self.read_sensors(now_ms) or now_ms < self.row_ms:
+            return None
+        at_ms = now_ms - (now_ms - self.row_ms) % self.period_ms  # rows that a stall missed are not made up
+        self.row_ms = at_ms + self.period_ms
+        row = (self.take(), self.phase, at_ms)
+        if self.cycle.advance(at_ms):
+            self.exposure_ended = row[1] == "sample"
+            self.switch()
+        return row
+
+    def read_sensors(self, now_ms: int) -> bool:
+        """Says whether the round is complete. One that runs long goes on at the next poll."""
+        while self.turn < len(self.watches):
+            watch = self.watches[self.turn]
+            if watch.due_ms <= now_ms:
+                if self.clock.uptime_ms() - now_ms > LONGEST_POLL_MS:
+                    return False
+                watch.poll(now_ms)
+            self.turn += 1
+        self.turn = 0
+        return True
+
+    def take(self) -> "list[float | None]":
+        return [channel.take() for watch in self.watches for channel in watch.channels]
+
+    def wait_ms(self) -> int:
+        return max(min(self.row_ms, min(watch.due_ms for watch in self.watches)) - self.clock.uptime_ms(), 0)
+
+    def switch(self) -> None:
+        self.hardware.switch("valve", self.phase == "sample")
+        self.hardware.switch("pump", self.phase != "rest" and not self.cycle.paused)
+
+    def faults(self) -> dict[str, str]:
+        return {c.name: c.fault for watch in self.watches for c in watch.channels if c.fault}
+
+    def sniff(self) -> None:
+        self.cycle.sniff()
+
+    def pause(self) -> None:
+        """Stop the pump and shut the valve now. Rows go on, as `rest`."""
+        self.cycle.pause()
+        self.switch()
+
+    def resume(self) -> None:
+        self.cycle.paused = False
+        self.switch()
+
+    def set_cycle(self, settings: "dict[str, Any]") -> None:
+        """Change any of mode, baseline_ms, sample_ms, purge_ms and rest_ms."""
+        self.cycle.change(settings)
+
+    def close(self) -> None:
+        self.hardware.close()
+        for watch in self.watches:
+            watch.close()

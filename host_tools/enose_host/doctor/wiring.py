@@ -1,0 +1,172 @@
+"""The checks that `doctor` makes on the wiring and the sensors."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean, pstdev
+from typing import Any
+
+from enose.errors import EnoseError
+from enose.ports.linux.hardware import Hardware
+from enose.sources.rig import open_source
+from enose_host.doctor.findings import Finding, bad_channels, failure
+from enose_host.recorder.display import some
+from enose_host.recorder.session import stopping_safely
+from enose_host.wording import listed
+
+Table = dict[str, Any]
+READINGS = 3
+PERIOD_MS = 1000
+LONGEST_WAIT_MS = 120_000
+SWITCH_MS = 700
+LOAD_RATIO = 50  # a sensor this many times from its load uses under 2% of the ADC's range
+NOISY = 0.05
+MOST_SHOWN = 3
+
+
+def wiring(config: Table, clock: Any) -> Iterator[Finding]:
+    """Check this computer's buses and outputs, and then whatever can be reached through them."""
+    for name in config["buses"]:
+        for finding in _device_files(name, config):
+            yield finding
+            if finding.status == "FAIL":
+                config = _without_bus(name, config)
+    try:
+        hardware = Hardware(config)
+    except EnoseError as error:
+        yield failure("outputs", str(error))
+        config = config | {"outputs": {}}
+        hardware = Hardware(config)
+    yield from parts(config, hardware, clock)
+
+
+def _device_files(name: str, config: Table) -> Iterator[Finding]:
+    """Whether Linux offers a bus to this user."""
+    bus, subject = config["buses"][name], f"bus {name}"
+    for path in _device_paths(name, bus, config):
+        if not path.exists():
+            yield Finding(
+                "FAIL", subject, f"{path} does not exist, so its sensors go unchecked", _enable(bus)
+            )
+        elif not os.access(path, os.R_OK | os.W_OK):
+            advice = f"Run: sudo usermod -aG {path.group()} $USER, and log in again"
+            yield Finding("FAIL", subject, f"{path} is closed to this user", advice)
+        else:
+            yield Finding("ok", subject, f"{path} is there")
+
+
+def _device_paths(name: str, bus: Table, config: Table) -> list[Path]:
+    if bus["type"] == "spi":
+        adcs = [adc for adc in config["adcs"].values() if adc["bus"] == name]
+        return [Path(f"/dev/spidev{bus['number']}.{adc['chip_select']}") for adc in adcs]
+    if bus["type"] == "i2c":
+        return [Path(f"/dev/i2c-{bus['number']}")]
+    return [Path(bus["port"])] if bus["type"] == "serial" else []
+
+
+def _enable(bus: Table) -> str:
+    if bus["type"] != "serial":
+        return f"On a Raspberry Pi, run: sudo raspi-config nonint do_{bus['type']} 0"
+    ports = ", ".join(map(str, sorted(Path("/dev/serial/by-id").glob("*"))))
+    return f"Set the board's port to one that is plugged in: {ports}" if ports else "Plug the adapter in"
+
+
+def _without_bus(name: str, config: Table) -> Table:
+    """The board, less the sensors on that bus and those that need them."""
+    kept = []
+    known: set[str] = set()
+    for spec in config["sensors"]:
+        if config["adcs"].get(spec.get("adc"), spec).get("bus") != name and known >= set(spec["needs"]):
+            kept.append(spec)
+            known.update(spec["channels"])
+    return config | {"sensors": kept}
+
+
+def parts(config: Table, hardware: Any, clock: Any) -> Iterator[Finding]:
+    """Switch each output on and off, and then read every sensor a few times."""
+    with stopping_safely(hardware):
+        for name, output in config["outputs"].items():
+            hardware.switch(name, True)
+            clock.sleep_ms(SWITCH_MS)
+            hardware.switch(name, False)
+            advice = "If you did not hear it, check its MOSFET and its supply"
+            yield Finding("ok", name, f"GPIO {output['pin']} was switched on and off", advice)
+        if config["sensors"]:
+            with closing(open_source(_brisk(config), hardware, clock)) as source:
+                yield from (_scanner if config["sensors"][0].get("scans") else _sensors)(source)
+
+
+def _brisk(config: Table) -> Table:
+    """The board at rest, with no warm-up and a row a second."""
+    specs = [spec | {"every_ms": min(spec["every_ms"], PERIOD_MS)} for spec in config["sensors"]]
+    resting = config["cycle"] | {"mode": "request"}
+    return config | {"period_ms": PERIOD_MS, "warmup_ms": 0, "cycle": resting, "sensors": specs}
+
+
+def _scanner(source: Any) -> Iterator[Finding]:
+    """Ask the instrument for its state. A scan would take minutes."""
+    name, where = source.spec["name"], source.spec["where"]
+    try:
+        source.driver.start()
+        for wait_ms in source.driver.check():
+            source.clock.sleep_ms(wait_ms)
+        yield Finding("ok", name, f"{where} answers")
+    except OSError as error:
+        yield Finding("FAIL", name, f"no answer from {where} ({error})", "Check its power and its address")
+    except EnoseError as error:
+        yield failure(name, str(error))
+
+
+def _sensors(source: Any) -> Iterator[Finding]:
+    seen, faults = _listen(source, source.clock, _patience_ms(source.config))
+    for spec in source.config["sensors"]:
+        if good := {channel: seen[channel] for channel in spec["channels"] if channel not in faults}:
+            yield _sensor(spec, good, source.units)
+    yield from bad_channels(faults)
+
+
+def _patience_ms(config: Table) -> int:
+    """Long enough for an instrument's silence to count as a fault."""
+    slow_ms = [s["stale_after_ms"] for s in config["sensors"] if s["driver"] == "serial_ims"]
+    return min(max([READINGS * PERIOD_MS, *slow_ms]), LONGEST_WAIT_MS) + PERIOD_MS * 3 // 2
+
+
+def _listen(source: Any, clock: Any, patience_ms: int) -> tuple[dict[str, list[float]], dict[str, str]]:
+    """Each channel's readings, and every fault, even one that passed."""
+    seen: dict[str, list[float]] = {channel: [] for channel in source.channels}
+    faults: dict[str, str] = {}
+    ends_ms = clock.uptime_ms() + patience_ms
+    while clock.uptime_ms() < ends_ms and any(len(seen[c]) < READINGS and c not in faults for c in seen):
+        clock.sleep_ms(min(source.wait_ms(), PERIOD_MS))
+        if row := source.poll():
+            for channel, value in zip(source.channels, row[0], strict=True):
+                seen[channel] += [] if value is None else [value]
+        faults |= source.faults()
+    return seen, faults
+
+
+def _sensor(spec: Table, seen: dict[str, list[float]], units: dict[str, str]) -> Finding:
+    name = spec["name"]
+    if silent := [channel for channel, values in seen.items() if not values]:
+        return Finding("FAIL", name, f"nothing came on {some(silent)}", "Check that it is on and sending")
+    found = readings({channel: fmean(values) for channel, values in seen.items()}, units, name)
+    if spec["driver"] != "mos":
+        return Finding("ok", name, found)
+    mean = fmean(seen[name])
+    load_kohms = (spec["load_ohms"] or sum(spec["divider_ohms"])) / 1000
+    if not 1 / LOAD_RATIO < mean / load_kohms < LOAD_RATIO:
+        advice = "Check that its heater is warm. If it is, fit a load nearer to the sensor's resistance"
+        return Finding("warn", name, f"{found}, far from its load of {load_kohms:g} kΩ", advice)
+    if pstdev(seen[name]) > NOISY * mean:
+        advice = "Let it warm up in clean air. If that does not help, look for a loose wire"
+        return Finding("warn", name, f"{found}, but unsteady", advice)
+    return Finding("ok", name, found)
+
+
+def readings(values: dict[str, float], units: dict[str, str], name: str = "") -> str:
+    texts = [
+        f"{'' if channel == name else channel} {value:.4g} {units.get(channel, '')}".strip()
+        for channel, value in values.items()
+    ]
+    return listed(texts, MOST_SHOWN)

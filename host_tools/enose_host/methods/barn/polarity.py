@@ -1,0 +1,101 @@
+"""Which way each sensor moves with gas: volts rise, resistances fall, and a log rarely says which it has."""
+
+from typing import Literal
+
+import numpy as np
+
+from enose.model.curve import CLIMATE
+from enose_host.data.names import roles, words
+from enose_host.data.recording import Array, Recording
+from enose_host.methods.barn.logs import limits
+from enose_host.methods.barn.smoothing import filled, scale_under, smooth
+from enose_host.methods.barn.timing import Series
+from enose_host.training.job import Job
+
+Direction = Literal["auto", "rising", "falling"]
+RISING = {"v", "mv", "volt", "volts", "voltage", "adc", "counts", "ppm", "ppb", "us", "conductance"}
+FALLING = {"ohm", "ohms", "kohm", "kohms", "r", "rs", "res", "resistance"}
+PARTS = 6
+SURE = 0.5  # of the summed votes
+
+
+def offsets(log: Recording) -> Array:
+    """What to add before a logarithm. A channel that reaches zero gets enough to stay nearly linear."""
+    low, high = np.transpose([limits(values, False) for values in log.values[:, :-CLIMATE].T])
+    return np.where(low > 0, 0, (high - low) / 10 - low)
+
+
+def signs(log: Recording, ticks: Series, direction: Direction, job: Job) -> Array:
+    """1 for a channel that rises with gas and -1 for one that falls. `direction` is that of most of them."""
+    levels = filled(ticks.hours, np.log(ticks.values[:, :-CLIMATE] + offsets(log)))
+    both = np.column_stack([levels, ticks.values[:, -CLIMATE:]])
+    quick, climate = np.hsplit(both - smooth(ticks.hours, both, 6), [-CLIMATE])
+    own = quick - climate @ np.linalg.lstsq(climate, quick, rcond=1e-6)[0]
+    own /= own.std(axis=0) + 1e-12
+    together = np.where(np.linalg.svd(own, full_matrices=False)[2][0] < 0, -1.0, 1.0)
+    together *= np.sign(together.sum()) or together[0]
+    if direction != "auto":
+        return together if direction == "rising" else -together
+    vote = (
+        _shape_vote(own @ together)
+        + _water_vote(log, ticks.hours, levels * together, both[:, -CLIMATE:])
+        + _unit_vote(log, together)
+    )
+    if ticks.baseline is not None:
+        clean = filled(ticks.hours, np.log(ticks.baseline[:, :-CLIMATE] + offsets(log))) @ together
+        sample = np.column_stack([levels @ together, both[:, -CLIMATE:]])
+        vote += _contrast_vote(ticks.hours, sample, np.column_stack([clean, ticks.baseline[:, -CLIMATE:]]))
+    if abs(vote) < SURE:
+        taken, other = ("rise", "falling") if vote >= 0 else ("fall", "rising")
+        job.say(
+            f"this log hardly shows whether the readings rise or fall with gas. They are taken to {taken}; "
+            f'if not, the curve is upside down: set direction = "{other}" in a recipe file'
+        )
+    return together if vote >= 0 else -together
+
+
+def _contrast_vote(hours: Array, sample: Array, clean: Array) -> float:
+    """Samples stand above clean air, and by more than their climate explains. Columns: level, climate."""
+    quick, contrast = clean - smooth(hours, clean, 6), sample - clean
+    slopes = np.linalg.lstsq(quick[:, 1:], quick[:, 0], rcond=1e-6)[0]
+    # The slopes are sound only where the climate, and not smoke, is what moves the clean air.
+    explained = np.var(quick[:, 1:] @ slopes) / (np.var(quick[:, 0]) + 1e-12)
+    return float(3 * np.mean(np.sign(contrast[:, 0] - explained * contrast[:, 1:] @ slopes)))
+
+
+def _shape_vote(level: Array) -> float:
+    """Smells and smoke stand out above a floor, and come faster than they go.
+
+    A few slow swings are skewed by chance, so the skew counts only as far as the parts of the log agree.
+    """
+
+    def skew(values: Array) -> float:
+        return float(np.mean((values - values.mean()) ** 3) / (values.std() ** 3 + 1e-12))
+
+    skews = np.array([skew(part) + skew(np.diff(part)) for part in np.array_split(level, PARTS)])
+    return float(np.clip(np.median(skews) * np.mean(np.sign(skews)) ** 2, -4, 4))
+
+
+def _water_vote(log: Recording, hours: Array, levels: Array, climate: Array) -> float:
+    """Water moves a metal-oxide sensor as a reducing gas does. The vote is their partial correlation.
+
+    Water moves them all one way, so it counts only as far as the sensors agree.
+    """
+    kinds = roles(log.channels)[-CLIMATE:]
+    if "humidity" not in kinds:
+        return 0
+    scale_h = scale_under(hours, 5)
+    levels, climate = (each - smooth(hours, each, scale_h) for each in (levels, climate))
+    other = climate[:, [kinds.index("temperature")] if "temperature" in kinds else []]
+    both = np.column_stack([levels, climate[:, kinds.index("humidity")]])
+    both -= other @ np.linalg.lstsq(other, both, rcond=1e-6)[0]
+    level, water = both[:, :-1].sum(axis=1), both[:, -1]
+    agreed = np.mean(np.sign(water @ both[:, :-1])) ** 4
+    return float(2 * agreed * level @ water / (np.linalg.norm(level) * np.linalg.norm(water) + 1e-12))
+
+
+def _unit_vote(log: Recording, together: Array) -> float:
+    """A unit in the names, or else the size of the values: an array's resistances are seldom all under 5."""
+    named = [set(words(name)) for name in log.channels[:-CLIMATE]]
+    said = np.mean(together * [bool(name & RISING) - bool(name & FALLING) for name in named])
+    return float(1.5 * said or 0.4 * (np.nanmax(log.values[:, :-CLIMATE]) <= 5))

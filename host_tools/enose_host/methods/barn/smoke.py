@@ -1,0 +1,78 @@
+"""What the smoke does, measured on the training log in hindsight."""
+
+from typing import Any
+
+import numpy as np
+
+from enose.model.curve import HOUR_MS
+from enose_host.data.recording import Array
+from enose_host.methods.barn.smoothing import floor, quiet, smooth
+
+USUAL_POWER = 1.25  # a sensor's conductance grows more slowly than the gas
+POWERS = np.linspace(0.2, 1.6, 8)
+SLOPE_SCALE_H = 3  # quicker wiggles in the floor are more likely smoke than crop
+FEWEST_FALLS = 10
+
+
+def tracker_stage(hours: Array, level: Array, rhythm_ms: int) -> dict[str, Any]:
+    steps_h, rhythm_h = np.diff(hours).clip(np.median(np.diff(hours))), rhythm_ms / HOUR_MS
+    odour = floor(hours, level, rhythm_h)
+    smoke, spread = level - odour, float(odour.std())
+    scatter = np.sqrt(np.average(smoke**2, weights=quiet(hours, level, rhythm_h)[0]))
+    scatter = max(float(scatter), 0.04 * spread)  # a floor can pass through the few ticks that lie on it
+    feeds = np.diff(smoke)[np.diff(smoke) > 4 * scatter]
+    slope = float(np.mean((np.diff(smooth(hours, odour, SLOPE_SCALE_H)) / steps_h) ** 2))
+    return {
+        "kind": "tracker",
+        "rhythm_ms": rhythm_ms,
+        "usual": float(odour.mean()),
+        "spread": spread,
+        "wander": 0.2 * slope,
+        "slope": 2.2 * slope,
+        "noise": 0.3 * scatter,  # the rest of the scatter is smoke's tails, which the tracker models
+        "feed": max(float(np.sqrt(np.sum(feeds**2) / max(len(feeds), 1))), spread),
+        "feeds_an_hour": max(len(feeds) / (len(hours) * float(np.median(steps_h))), 1 / rhythm_h),
+        "decay_h": decay_h(hours, level, rhythm_h),
+        "flag": max(spread / 2, 3 * scatter),
+    }
+
+
+def decay_h(hours: Array, level: Array, rhythm_h: float) -> float:
+    """The smoke's time constant, from how one fall compares with the next, which no floor enters."""
+    falls = _falls(hours, level, rhythm_h)
+    if falls.shape[1] < FEWEST_FALLS:
+        return rhythm_h / 8
+    lag_h = np.median(hours[falls[1]] - hours[falls[0]])
+    return float(min(-lag_h / np.clip(np.median(_fading(level[falls])), -4, -0.1), rhythm_h / 2))
+
+
+def power(hours: Array, level: Array, rhythm_h: float) -> float:
+    """The power of conductance that is in proportion to the gas, given the log conductance `level`.
+
+    Smoke decays alike whether there is much or little, and only the right power shows that. The estimate is
+    rough, so it goes half way from the usual power.
+    """
+    falls = level[_falls(hours, level, rhythm_h)] - level.mean()
+    sizes = falls[0] - falls[2]
+    if len(set(sizes)) < FEWEST_FALLS:
+        return USUAL_POWER
+    large = sizes > np.median(sizes)
+    fading = np.array([_fading(np.exp(each * falls)) for each in POWERS])
+    unlike = np.abs(np.median(fading[:, large], axis=1) - np.median(fading[:, ~large], axis=1))
+    return float(POWERS[unlike.argmin()] + USUAL_POWER) / 2
+
+
+def _falls(hours: Array, level: Array, rhythm_h: float) -> Array:
+    """(3, falls): evenly spaced ticks over which the level falls steeply, and then falls again."""
+    step_h = float(np.median(np.diff(hours)))
+    lag = int(np.clip(round(rhythm_h / 6 / step_h), 1, len(hours) // 4))
+    ticks = np.arange(len(hours) - 2 * lag) + lag * np.arange(3)[:, None]
+    first, second = -np.diff(level[ticks], axis=0)
+    unbroken = hours[ticks[2]] - hours[ticks[0]] < 3 * lag * step_h
+    return ticks[:, (first > max(np.quantile(first, 0.65), 0)) & (second > 0) & unbroken]
+
+
+def _fading(falls: Array) -> Array:
+    """The log of each second fall over the first."""
+    first, second = -np.diff(falls, axis=0)
+    return np.log((second + 1e-12) / (first + 1e-12))

@@ -1,0 +1,1 @@
+"""Methods for dispersion plots. See docs/methods/dms.md."""

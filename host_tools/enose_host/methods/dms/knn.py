@@ -1,0 +1,62 @@
+"""Dispersion plots named by their nearest training scans. One scan a class is enough."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+from sklearn.metrics import euclidean_distances
+
+from enose.model.stages.nearest_scan import mismatch
+from enose_host.data.recording import Array, Recording
+from enose_host.methods.dms import cropping
+from enose_host.methods.dms.comparison import compare as compare
+from enose_host.training.job import Draft, Job
+
+ONE_DAY_SHARE = 0.8
+
+
+class Settings(cropping.PlotSettings):
+    k: int = Field(ge=1)
+    threshold: float = Field(ge=0, le=1)
+    reach: float = Field(gt=0)
+
+
+def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
+    labels, classes = np.unique([str(scan.label) for scan in recordings], return_inverse=True)
+    crop = cropping.crop_stage(recordings, settings, flat=True)
+    points = cropping.cropped(crop, recordings)[:, 0]
+    mean, components = cropping.principal_components(points, settings.variance)
+    centred = (points - mean) / np.sqrt(len(mean))
+    places = np.concatenate([np.linspace(-1, 1, last - first) for first, last in crop["parts"]])
+    vote = {
+        "kind": "nearest_scan",
+        "mean": mean,
+        "components": components,
+        "points": centred @ components.T,
+        "classes": classes.astype(np.uint16),
+        "k": settings.k,
+        "threshold": settings.threshold,
+        "places": places,
+        "reach": np.array([*_reach(recordings, points, classes, places, settings.reach)]),
+    }
+    return Draft([crop, vote], labels.tolist(), any_period=True, about={"components": len(components)})
+
+
+def _reach(
+    scans: list[Recording], points: Array, classes: Array, places: Array, multiple: float
+) -> Iterator[float]:
+    """How far from each class a scan of it may lie.
+
+    Repeats show that, but those of one day show too little of it, and one scan none. So the reach is also at
+    least a share of the way to the nearest other class, which shrinks as days are added.
+    """
+    lengths = points / np.sqrt(points.shape[1])
+    distances = euclidean_distances(lengths)
+    np.fill_diagonal(distances, np.inf)
+    days = cropping.groups(scans)[1]
+    for index in range(classes.max() + 1):
+        own = np.flatnonzero(classes == index)
+        pairs = zip(own, own[distances[own][:, own].argmin(axis=1)], strict=True)
+        repeats = np.quantile([mismatch(points[a], lengths[a] - lengths[b], places) for a, b in pairs], 0.9)
+        others = np.median(distances[own][:, classes != index].min(axis=1))
+        yield max(multiple * repeats, ONE_DAY_SHARE * others / np.sqrt(len(set(days[own]))))

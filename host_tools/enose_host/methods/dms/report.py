@@ -1,0 +1,104 @@
+"""Drawing dispersion plots, their crop and the classifiers' scores."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.patches import Rectangle
+
+from enose_host.data.ionvision import compensation_volts
+from enose_host.data.recording import Array, Recording
+from enose_host.methods.dms import cropping
+from enose_host.methods.dms.comparison import Comparison
+from enose_host.tasks import page
+from enose_host.tasks.page import Section
+
+MOST_CLASSES = 12
+ACROSS = 4
+IONS = {"pos": "positive ions", "neg": "negative ions", "ucv": "ions", "": "ions"}
+
+
+def sections(comparison: Comparison) -> list[Section]:
+    scans = comparison.scans
+    crop = cropping.crop_stage(scans, comparison.settings)
+    parts = cropping.polarities(scans[0], crop["usv"] is not None, comparison.settings.polarity)
+    views = [View(scans, crop, *pair, kept) for pair, kept in zip(parts.items(), crop["parts"], strict=True)]
+    found = [_plots(scans, views), _crop(scans, crop, views)]
+    return [*found, _scores(comparison)] if comparison.scores else found
+
+
+class View:
+    """One polarity's axes, in volts where the scans give them."""
+
+    def __init__(
+        self, scans: list[Recording], crop: dict[str, Any], name: str, part: tuple[int, int], kept: list[int]
+    ) -> None:
+        self.ions, self.part = IONS[name], part
+        volts = compensation_volts(scans[0].channels[slice(*part)])
+        self.x = np.array(volts or range(1, part[1] - part[0] + 1))
+        self.y = np.arange(1, crop["height"] + 1) if crop["usv"] is None else crop["usv"]
+        self.x_name = "Compensation (V)" if volts else "Column"
+        self.y_name = "Row" if crop["usv"] is None else "Separation (V)"
+        self.x_kept = self.x[[kept[0] - part[0], kept[1] - part[0] - 1]]
+        self.y_kept = self.y[[crop["first"], crop["last"] - 1]]
+
+    def draw(self, axes: Any, values: Array, title: str) -> None:
+        axes.pcolormesh(self.x, self.y, values)
+        corner, size = (self.x_kept[0], self.y_kept[0]), (*np.diff(self.x_kept), *np.diff(self.y_kept))
+        axes.add_patch(Rectangle(corner, *size, fill=False, color="white"))
+        axes.set(xlabel=self.x_name, ylabel=self.y_name)
+        axes.set_title(title, fontsize=10)
+
+
+def _plots(scans: list[Recording], views: list[View]) -> Section:
+    every = sorted({str(scan.label) for scan in scans})
+    labels = every[:MOST_CLASSES]
+    parts = [
+        page.text(
+            f"The mean scan of {'each class' if labels == every else f'the first {len(labels)} classes'}, as "
+            "the cube root of the current. The white box is the crop."
+        )
+    ]
+    across = min(ACROSS, len(labels))
+    down = -(-len(labels) // across)
+    for view in views:
+        drawn = page.figure(9, 0.4 + 2.3 * down)
+        drawn.suptitle(view.ions.capitalize())
+        for place, label in enumerate(labels, 1):
+            mean = np.mean([s.exposure[:, slice(*view.part)] for s in scans if s.label == label], axis=0)
+            view.draw(drawn.add_subplot(down, across, place), np.cbrt(np.abs(mean - np.median(mean))), label)
+        parts.append(page.picture(drawn, f"The dispersion plot of each class's {view.ions}"))
+    return Section("Dispersion plots", parts)
+
+
+def _crop(scans: list[Recording], crop: dict[str, Any], views: list[View]) -> Section:
+    drawn = page.figure(9, 3.2)
+    *sides, rows = drawn.subplots(1, len(views) + 1, sharey=True)
+    maps = [cropping.entropy_map(scans, view.part, crop["noise"]) for view in views]
+    for axes, view, entropy in zip(sides, views, maps, strict=True):
+        view.draw(axes, np.sqrt(entropy), f"Entropy of {view.ions}")
+    rows.plot(np.sum(maps, axis=(0, 2)), views[0].y)
+    rows.axhspan(*views[0].y_kept, alpha=0.15)
+    rows.set(xlabel="Entropy of the row (nats)")
+    words = (
+        "Entropy is high where the ions have separated and still stand clear of the noise. This crop is that "
+        "of all the scans; each fold learns its own from its training scans."
+    )
+    kept = [(v.ions, "{:g} to {:g}".format(*v.y_kept), "{:g} to {:g}".format(*v.x_kept)) for v in views]
+    table = page.table(("Kept", views[0].y_name, views[0].x_name), kept)
+    return Section("Entropy crop", [page.text(words), page.picture(drawn, "Entropy, and the crop"), table])
+
+
+def _scores(comparison: Comparison) -> Section:
+    drawn = page.figure(9, 3.2)
+    sides = drawn.subplots(1, len(comparison.scores), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, (split, scores) in zip(sides, comparison.scores.items(), strict=True):
+        for place, folds in enumerate(scores.values()):
+            spread = np.linspace(-0.2, 0.2, len(folds))
+            axes.plot(100 * np.array(folds), place + spread, "o", color="C0", alpha=0.5, markersize=4)
+            axes.plot(100 * np.mean(folds), place, "|", color="black", markersize=16)
+        axes.set_yticks(range(len(scores)), list(scores))
+        axes.set(title=split, xlabel="Named right (%)", ylim=(len(scores) - 0.5, -0.5), xlim=(-2, 102))
+    header, *rows = comparison.table()
+    words = "Percent of held-out scans named right: the mean and deviation of the folds, which are the dots."
+    parts = [page.text(words), page.table(header, rows), page.picture(drawn, "Each fold's score")]
+    return Section("Classifiers compared", parts + [page.warning(note) for note in comparison.notes])

@@ -1,0 +1,5 @@
+"""The online KNN of Müller et al. See docs/methods/paper-knn.md."""
+
+from enose_host.methods.paper_knn.fitting import Settings, fit
+
+__all__ = ["Settings", "fit"]

@@ -1,0 +1,1 @@
+"""The guided recording of `enose record`."""

@@ -1,0 +1,139 @@
+"""Evaluating a classifier: a split, a score, and the controls that say whether to trust it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from enose.errors import EnoseError
+from enose_host.data import folds
+from enose_host.data.recording import Recording
+from enose_host.tasks.classifier import leaks, scores
+from enose_host.tasks.classifier.scores import Outcome, Rate
+from enose_host.training.job import Job
+from enose_host.training.recipes import Recipe
+
+
+@dataclass
+class Evaluation:
+    recipe: Recipe
+    recordings: list[Recording]
+    split: folds.Split
+    outcomes: list[Outcome]
+    controls: list[leaks.Control]
+    without_baseline: Rate | None
+    comparison: Any  # from the method's `compare`, or None
+
+    @property
+    def one_class(self) -> bool:
+        return all(len(outcome.runner.model.labels) == 1 for outcome in self.outcomes)
+
+    @property
+    def accuracy(self) -> Rate:
+        """A model of one class always leads with it, so there a recording counts only if it is accepted."""
+        if self.one_class:
+            return Rate.of([outcome.status == "decided" for outcome in self.outcomes if outcome.trained])
+        return scores.accuracy(self.outcomes)
+
+    def lines(self) -> list[tuple[str, str]]:
+        """The summary, as names and values."""
+        trained = [outcome for outcome in self.outcomes if outcome.trained]
+        decided = [outcome.right for outcome in trained if outcome.status == "decided"]
+        unknown = sum(outcome.status == "unknown" for outcome in trained)
+        undecided = len(trained) - len(decided) - unknown
+        lines = [("Recipe", self.recipe.name), ("Split", self.split.description)]
+        if self.one_class:
+            lines.append(("Reference accepted", str(self.accuracy)))
+        else:
+            lines += [
+                ("Accuracy", str(self.accuracy)),
+                ("Verdicts", f"{len(decided)} decided, {undecided} undecided, {unknown} unknown"),
+                ("Right when decided", str(Rate.of(decided))),
+            ]
+        if untrained := [outcome.status == "decided" for outcome in self.outcomes if not outcome.trained]:
+            lines.append(("Untrained smells named", str(Rate.of(untrained))))
+        if self.without_baseline:
+            lines.append(("Without the baseline", str(self.without_baseline)))
+        return lines + [(f"Control: {control.name}", str(control)) for control in self.controls]
+
+    def cautions(self) -> list[str]:
+        if leaking := [control.name for control in self.controls if control.leaks]:
+            return [
+                f"Do not trust this score: {' and '.join(leaking)} can tell the classes apart, so the "
+                "model may be recognising when or where they were recorded. Record the classes in mixed "
+                "order, on several days, and give each day as its own DATA."
+            ]
+        decided = Rate.of([one.right for one in self.outcomes if one.trained and one.status == "decided"])
+        if decided.count and decided.interval[1] < 0.5:
+            return [
+                "Do not rely on this model: most of the names that it gave were wrong. Record more sittings, "
+                "each exposure with its baseline, or calibrate the model where it will be used."
+            ]
+        if self.split.kind == "recording":
+            return [
+                "No sitting could be held out, so another day may score lower. Give each day as its own DATA."
+            ]
+        return []
+
+    def as_json(self) -> dict[str, Any]:
+        accuracy = self.accuracy
+        return {
+            "recipe": self.recipe.name,
+            "split": self.split.kind,
+            "accuracy": accuracy.share if accuracy.count else None,
+            "interval": accuracy.interval if accuracy.count else None,
+            "tested": accuracy.count,
+            "without_baseline": self.without_baseline and self.without_baseline.share,
+            "controls": [
+                {"name": one.name, "accuracy": one.rate.share, "chance": one.chance, "leaks": one.leaks}
+                for one in self.controls
+                if one.rate
+            ],
+            "comparison": self.comparison and self.comparison.scores,
+            "cautions": self.cautions(),
+            "results": [
+                {"file": one.recording.source, "truth": one.recording.label}
+                | {key: getattr(one, key) for key in ("status", "label", "best", "confidence")}
+                for one in self.outcomes
+            ],
+        }
+
+
+def evaluate(
+    training: Sequence[Recording],
+    test: Sequence[Recording],
+    channels: Sequence[str],
+    recipe: Recipe,
+    job: Job,
+) -> Evaluation:
+    """The recordings come with all their columns, since the climate is a control."""
+    whole = [*training, *test]
+    recordings = [recording.select(channels) for recording in whole]
+    if test and not {str(r.label).casefold() for r in test} & {str(r.label).casefold() for r in training}:
+        raise EnoseError(f"no label of the test data, such as '{test[0].label}', is in the training data")
+    least = getattr(recipe.method, "MIN_CLASSES", 2)
+    split = folds.given(recordings, len(training)) if test else folds.choose(recordings, job.seed, least)
+    for note in split.notes:
+        job.say(note)
+    outcomes = scores.run(recordings, split.folds, recipe, job, "Training")
+    without, controls = None, []
+    if any(outcome.trained and len(outcome.runner.model.labels) > 1 for outcome in outcomes):
+        without = _without_baseline(recordings, split, outcomes, recipe, job)
+        controls = [
+            leaks.climate_alone(whole, split.folds, job.seed),
+            leaks.baseline_alone(recordings, split.folds, job.seed),
+            leaks.shuffled_labels(recordings, split.folds, recipe, job),
+        ]
+    comparison = None
+    if compare := getattr(recipe.method, "compare", None):
+        used = {index for fold in split.folds for side in fold for index in side if index < len(training)}
+        comparison = compare([recordings[index] for index in sorted(used)], recipe.settings, job)
+    return Evaluation(recipe, recordings, split, outcomes, controls, without, comparison)
+
+
+def _without_baseline(
+    recordings: list[Recording], split: folds.Split, outcomes: list[Outcome], recipe: Recipe, job: Job
+) -> Rate | None:
+    if not outcomes[0].runner.model.needs_baseline:
+        return None
+    bare = [one if one.phase is None else one.take(one.phase == "sample") for one in recordings]
+    return scores.accuracy(scores.run(bare, split.folds, recipe, job, "Training without the baseline"))

@@ -1,0 +1,207 @@
+"""The HTML report of a classifier's evaluation."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from enose_host.data.recording import Recording
+from enose_host.tasks import page
+from enose_host.tasks.classifier import insights
+from enose_host.tasks.classifier.evaluation import Evaluation
+from enose_host.tasks.classifier.scores import Outcome, Rate
+from enose_host.tasks.page import Section
+from enose_host.training.job import Job
+
+BLUE, ORANGE = "#2a6fb0", "#d9730d"
+SUSPECT_CONFIDENCE = 0.7
+MOST_SUSPECTS = 30
+
+
+def write(path: Path, evaluation: Evaluation, job: Job) -> None:
+    job.progress("Drawing the report", 0, 1)
+    outcomes = [outcome for outcome in evaluation.outcomes if outcome.trained]
+    summary = [
+        *map(page.warning, evaluation.cautions()),
+        page.table(("", "Held-out recordings"), evaluation.lines()),
+    ]
+    sections = [
+        Section("Summary", summary),
+        _projection(evaluation.recordings),
+    ]
+    if outcomes and not evaluation.one_class:
+        sections.insert(1, _confusion(evaluation.outcomes))
+        sections.insert(2, _classes(outcomes))
+        sections += [
+            _confidence(outcomes),
+            _timing(outcomes),
+            _channels(outcomes, job.seed),
+            _suspects(outcomes),
+        ]
+    if evaluation.comparison:
+        sections += evaluation.comparison.sections()
+    if own := getattr(evaluation.recipe.method, "fold_sections", None):
+        folds = [
+            tuple([evaluation.recordings[i] for i in side] for side in fold)
+            for fold in evaluation.split.folds
+        ]
+        sections += own(folds, evaluation.recipe.settings, job)
+    page.write(path, f"Evaluation of {evaluation.recipe.name}", sections)
+
+
+def _confusion(outcomes: Sequence[Outcome]) -> Section:
+    truths = [one.best if one.right else str(one.recording.label) for one in outcomes]
+    labels = sorted({*truths, *(one.best for one in outcomes)})
+    counts = np.zeros((len(labels), len(labels)), int)
+    for truth, one in zip(truths, outcomes, strict=True):
+        counts[labels.index(truth), labels.index(one.best)] += 1
+    side = min(4 + 0.13 * len(labels), 16)
+    drawn = page.figure(side, side * 0.9)
+    axes = drawn.subplots()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    size = min(10, 400 / len(labels))
+    axes.set_xticks(range(len(labels)), labels, rotation=90 if len(labels) > 4 else 0, fontsize=size)
+    axes.set_yticks(range(len(labels)), labels, fontsize=size)
+    axes.set(xlabel="Leading class", ylabel="True class")
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour, fontsize=size)
+    return Section("Confusion matrix", [page.picture(drawn, "Counts of true class against leading class")])
+
+
+def _classes(outcomes: Sequence[Outcome]) -> Section:
+    rows = []
+    for label in sorted({str(one.recording.label) for one in outcomes}):
+        found = Rate.of([one.right for one in outcomes if one.recording.label == label])
+        named = Rate.of([one.right for one in outcomes if one.best.casefold() == label.casefold()])
+        rows.append((label, found, named))
+    rows.sort(key=lambda row: row[1].share)
+    header = ("Class, worst first", "Recognised (recall)", "Right when it leads (precision)")
+    return Section("Each class", [page.table(header, rows)])
+
+
+def _projection(recordings: Sequence[Recording]) -> Section:
+    means = np.array([one.exposure.mean(axis=0) for one in recordings])
+    if all(len(one.baseline) for one in recordings):
+        means -= [one.baseline.mean(axis=0) for one in recordings]
+    means = (means - means.mean(axis=0)) / np.maximum(means.std(axis=0), 1e-30)
+    left, singular, _ = np.linalg.svd(np.column_stack([means, np.zeros(len(means))]), full_matrices=False)
+    points, shares = left * singular, singular**2 / np.sum(singular**2)
+    labels = np.array([str(one.label) for one in recordings])
+    drawn = page.figure(9, 5.5)
+    axes = drawn.subplots()
+    names = np.unique(labels)
+    marks = [
+        axes.scatter(
+            points[labels == name, 0],
+            points[labels == name, 1],
+            s=26,
+            color=colormaps["tab10"](n % 10),
+            marker="os^Dv*PX"[n // 10 % 8],
+            alpha=0.8,
+        )
+        for n, name in enumerate(names)
+    ]
+    if len(names) <= 60:
+        drawn.legend(
+            marks, names, loc="outside right upper", fontsize=8, ncols=1 + (len(names) > 25), frameon=False
+        )
+    axes.set(xlabel=f"Component 1 ({shares[0]:.0%})", ylabel=f"Component 2 ({shares[1]:.0%})")
+    words = "Each recording's mean response, on its first two principal components. Labels play no part."
+    return Section("The recordings", [page.text(words), page.picture(drawn, "Recordings, coloured by class")])
+
+
+def _confidence(outcomes: Sequence[Outcome]) -> Section:
+    confidence = np.array([one.confidence for one in outcomes])
+    right = np.array([one.right for one in outcomes])
+    bins = np.minimum((confidence * 5).astype(int), 4)
+    drawn = page.figure(5.5, 4.2)
+    axes = drawn.subplots()
+    axes.plot([0, 1], [0, 1], "--", color="grey")
+    gap = 0.0
+    for inside in (bins == number for number in np.unique(bins)):
+        rate, mean = Rate.of(list(right[inside])), confidence[inside].mean()
+        axes.plot([mean, mean], rate.interval, color=BLUE, alpha=0.5)
+        axes.plot(mean, rate.share, "o", color=BLUE, clip_on=False)
+        axes.annotate(
+            f"n = {rate.count}",
+            (mean, rate.share),
+            (-7, 5),
+            textcoords="offset points",
+            ha="right",
+            fontsize=9,
+        )
+        gap += abs(rate.share - mean) * inside.mean()
+    axes.set(xlabel="Confidence", ylabel="Share right", xlim=(0, 1.02), ylim=(0, 1.02))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    words = (
+        f"Honest confidence lies on the dashed line. This is {gap * 100:.0f} points from it on average. "
+        "Bars are 95% intervals."
+    )
+    return Section(
+        "Confidence against accuracy", [page.text(words), page.picture(drawn, "Reliability diagram")]
+    )
+
+
+def _timing(outcomes: Sequence[Outcome]) -> Section:
+    decided = [one for one in outcomes if one.status == "decided"]
+    if not decided:
+        return Section("Time to decision", [page.text("No recording was decided.")])
+    period_ms = decided[0].runner.model.period_ms
+    scale, unit = (period_ms / 1000, "seconds") if period_ms else (1, "rows")
+    times = np.array([insights.rows_to_decision(one) * scale for one in decided])
+    right = np.array([one.right for one in decided])
+    drawn = page.figure(7, 3.2)
+    axes = drawn.subplots()
+    axes.hist(
+        [times[right], times[~right]],
+        bins=24,
+        range=(0, times.max()),
+        stacked=True,
+        color=[BLUE, ORANGE],
+        label=["right", "wrong"],
+    )
+    axes.set(xlabel=f"{unit.capitalize()} of exposure", ylabel="Recordings")
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(frameon=False)
+    words = f"Half of the {len(decided)} decided recordings took {np.median(times):g} {unit} or less."
+    return Section(
+        "Time to decision", [page.text(words), page.picture(drawn, "Histogram of times to decision")]
+    )
+
+
+def _channels(outcomes: Sequence[Outcome], seed: int) -> Section:
+    worth = sorted(insights.channel_worth(outcomes, seed), key=lambda pair: pair[1])
+    drawn = page.figure(7, 1 + 0.28 * len(worth))
+    axes = drawn.subplots()
+    axes.barh([name for name, _ in worth], [100 * lost for _, lost in worth], color=BLUE)
+    axes.set(xlabel="Points of accuracy lost")
+    words = (
+        "What the model loses when a channel is swapped for another recording's. This shows what it leans "
+        "on; to see whether a sensor can go, evaluate again without it."
+    )
+    return Section(
+        "Each channel's worth", [page.text(words), page.picture(drawn, "Accuracy lost by channel")]
+    )
+
+
+def _suspects(outcomes: Sequence[Outcome]) -> Section:
+    wrong = [
+        one
+        for one in outcomes
+        if not one.right and one.status != "unknown" and one.confidence >= SUSPECT_CONFIDENCE
+    ]
+    wrong.sort(key=lambda one: -one.confidence)
+    rows = [
+        (one.recording.source, one.recording.label, one.best, f"{one.confidence:.0%}")
+        for one in wrong[:MOST_SUSPECTS]
+    ]
+    parts = [
+        page.text("A model that never saw these recordings is confident of another name. Check them."),
+        page.table(("Recording", "Labelled", "Looks like", "Confidence"), rows),
+    ]
+    return Section("Recordings that look mislabelled", parts if rows else [page.text("None.")])

@@ -1,0 +1,149 @@
+"""A state folder, a model or a sender that goes wrong."""
+
+import errno
+import json
+import os
+import shutil
+from base64 import b64encode
+
+import pytest
+
+from enose.errors import EnoseError
+from enose.link import outbox, segment
+from enose.link.commands import Commands
+from enose.model.classifier import Classifier
+from enose.model.file import load
+from enose.ports.linux import store
+from enose_host import boards
+from enose_host.remote import commands
+from support.nodes import KEY, Bench
+
+
+def send_model(bench, path):
+    data, model = path.read_bytes(), load(str(path)).id
+    assert bench.ask("update", model=model, size=len(data), offset=0, data=b64encode(data).decode())["ok"]
+
+
+def offline(folder, **changes):
+    bench = Bench(folder, **changes)
+    bench.wire.online = False
+    return bench
+
+
+def test_an_outbox_file_that_cannot_be_read_is_named_and_kept(tmp_path, monkeypatch):
+    first = offline(tmp_path).run(50)
+
+    def denied(path, *_):  # as after a run under sudo
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    with monkeypatch.context() as patch:
+        for module in (outbox, segment):
+            patch.setattr(module, "open", denied, raising=False)
+        Bench(tmp_path).node.close()
+        second = Bench(tmp_path).run(5)
+        assert "cannot read" in second.heard("health")[-1]["problems"][-1]
+    heard = second.run(5).heard("reading")
+    assert [r["seq"] for r in heard] == [*range(first.node.journal.seq), *range(second.node.journal.seq)]
+    assert not second.heard("health")[-1]["problems"]
+
+
+def test_a_file_that_has_gone_does_not_stop_the_thinning(tmp_path):
+    bench = offline(tmp_path, outbox={"max_bytes": 32_768}).run(200)
+    next(tmp_path.glob("outbox-2-*")).unlink()
+    bench.run(1000)
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 32_768
+    bench.wire.online = True
+    assert len(bench.run(5).heard("reading")) + bench.node.outbox.dropped == bench.node.journal.seq
+
+
+def test_a_command_fails_and_the_node_goes_on_without_its_folder(tmp_path):
+    bench = Bench(tmp_path / "state").run(5)
+    shutil.rmtree(tmp_path / "state")
+    assert "No such file" in bench.ask("update", model="0" * 12, size=5)["error"]
+    assert [r["seq"] for r in bench.run(130).heard("reading")] == list(range(bench.node.journal.seq))
+    assert len(bench.said) <= 2  # the file, and then the folder
+
+
+def test_the_last_row_is_synced_in_time_though_no_other_follows(tmp_path, monkeypatch):
+    synced, bench = [], Bench(tmp_path, "barn-pi")
+    monkeypatch.setattr(store.time, "monotonic", lambda: bench.clock.uptime_ms() / 1000)
+    monkeypatch.setattr(store.os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    bench.port.store.synced_s = 0
+    bench.run(3 + store.SYNC_EVERY_S)
+    assert bench.node.journal.seq == 1 and synced[-1] == (tmp_path / "outbox-1.v1").stat().st_ino
+
+
+def test_what_an_install_has_replaced_does_not_come_back(tmp_path, models):
+    bench = Bench(tmp_path, model=models[0])
+    send_model(bench, models[1])
+    assert bench.ask("cycle", settings={"rest_ms": 5000})["ok"]
+    Bench(tmp_path, model=models[2], cycle=bench.node.config["cycle"] | {"purge_ms": 9000})
+    node = Bench(tmp_path, model=models[0]).node
+    assert node.inference.model.id == load(str(models[0])).id and not list(tmp_path.glob("model-*"))
+    assert node.steering["cycle"] == node.config["cycle"]
+
+
+def test_a_start_without_the_installed_model_keeps_those_that_were_sent(tmp_path, models):
+    send_model(Bench(tmp_path, model=models[0]), models[1])
+    Bench(tmp_path)
+    assert Bench(tmp_path, model=models[0]).node.inference.model.id == load(str(models[1])).id
+
+
+def test_a_pause_outlasts_a_cycle_that_no_longer_fits(tmp_path):
+    bench = Bench(tmp_path)
+    assert bench.ask("cycle", settings={"rest_ms": 1000})["ok"] and bench.ask("pause")["ok"]
+    after = Bench(tmp_path, period_ms=2000)
+    assert after.node.source.cycle.paused and "set aside" in after.said[0]
+
+
+def test_a_sent_model_that_starts_to_fail_later_is_rolled_back(tmp_path, models, monkeypatch):
+    bench, push = Bench(tmp_path, model=models[0]), Classifier.push
+    send_model(bench, models[1])
+    sent = bench.run(170).node.inference.model.id
+    assert not bench.node.inference.on_trial
+    monkeypatch.setattr(Classifier, "push", lambda s, *row: 1 / (s.model.id != sent) and push(s, *row))
+    assert bench.run(600).heard("result")[-1]["model"] == load(str(models[0])).id
+
+
+class Line:
+    """Stands in for a sender's transport and clock. The node loses power after command `cut`."""
+
+    broker, close = "the broker", None
+
+    def __init__(self, monkeypatch, cut=0):
+        self.now_s, self.cut, self.done, self.events, self.ignored = 0.0, cut, [], [], 0
+        self.commands = Commands("barn", KEY, 1000, self.done.append)
+        monkeypatch.setattr(commands, "time", self)
+        monkeypatch.setattr("enose_host.remote.client.Transport", lambda _: self)
+        config = boards.load("ims-serial", {"node": "barn", "mqtt.broker": "mqtt://127.0.0.1:1"})
+        self.remote = commands.Remote(config, KEY, 20)
+
+    def monotonic(self):
+        return self.now_s
+
+    def sleep(self, seconds):
+        self.now_s += seconds
+
+    def publish(self, _topic, data):
+        reply = self.commands.receive(data, False, int(self.now_s * 1000))
+        self.ignored += reply is None
+        if reply and reply["ok"] and len(self.done) == self.cut:
+            self.commands = Commands("barn", KEY, 1000, self.done.append)
+        elif reply:
+            self.events.append(("message", "enose/barn/reply", json.dumps(reply)))
+
+    def poll(self):
+        events, self.events = self.events, []
+        return events
+
+
+def test_a_rollback_whose_reply_is_lost_is_not_done_twice(monkeypatch):
+    line = Line(monkeypatch, cut=1)
+    with pytest.raises(EnoseError, match="may have rolled back"):
+        line.remote.ask("rollback")
+    assert len(line.done) == 1
+
+
+def test_a_sender_keeps_under_the_nodes_rate(monkeypatch):
+    line = Line(monkeypatch)
+    assert all(line.remote.ask("update")["ok"] for _ in range(100)) and not line.ignored

@@ -1,0 +1,172 @@
+"""Calibration, and the warning that it is due."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from enose.errors import EnoseError
+from enose.model.file import load
+from enose_host.data.recording import Recording
+from enose_host.methods.auto.calibration import calibrate
+from enose_host.tasks.classifier.transfer import transfer
+from enose_host.tasks.classifier.verdicts import judge
+from enose_host.training import recipes
+from enose_host.training.job import Job
+from enose_host.training.train import train
+from support import enose, smells
+
+GAINS = np.array([0.7, 1.4, 0.75, 1.3])
+
+
+def fitted(recordings, **options):
+    return train(recordings, recipes.load("auto"), Job(**options))
+
+
+def by_level(recordings):
+    """A model without the views of shape, which would name the smells after any change of gain."""
+    auto = recipes.load("auto")
+    settings = auto.settings.model_copy(update={"views": auto.settings.level_views})
+    return train(recordings, replace(auto, settings=settings), Job())
+
+
+def drifted(recordings):
+    return [replace(one, values=one.values * GAINS) for one in recordings]
+
+
+def air(count, seed):
+    rng = np.random.default_rng(seed)
+    levels = rng.normal(10, 0.1, (count, 4))
+    return [Recording("air", smells.CHANNELS, rng.normal(level, 0.03, (80, 4)), "air") for level in levels]
+
+
+def named(model, recordings):
+    runner = model.runner()
+    return np.mean([judge(runner, one)["label"] == one.label for one in recordings])
+
+
+def due_after(model, recordings):
+    runner = model.runner()
+    for one in recordings:
+        judge(runner, one)
+    runner.end()
+    return runner.health()["calibration_due"]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return by_level(smells.exposures(5) + air(5, 0))
+
+
+LATER = drifted(smells.exposures(5, seed=2))
+
+
+@pytest.mark.parametrize(
+    "new",
+    [smells.exposures(3, seed=1), smells.exposures(3, seed=1)[:3], air(1, 1)],
+    ids=["all", "one", "air"],
+)
+def test_a_new_day_is_learned_and_the_old_one_kept(model, new):
+    revised = calibrate(model, drifted(new), Job())
+    assert named(model, LATER) < 0.2 and named(revised, LATER) >= 0.9
+    assert named(revised, smells.exposures(5, seed=3)) >= 0.9
+
+
+@pytest.mark.parametrize("count", [3, 9])
+def test_a_change_of_sensitivity_is_learned_too(count):
+    def aged(recordings):
+        return [replace(one, values=10 * GAINS * (one.values / 10) ** GAINS**3) for one in recordings]
+
+    model, later = fitted(smells.exposures(5)), aged(smells.exposures(5, seed=2))
+    revised = calibrate(model, aged(smells.exposures(3, seed=1))[:: 9 // count], Job())
+    assert named(model, later) < 0.5 and named(revised, later) >= 0.9
+
+
+def test_calibrating_again_and_again_does_not_grow_without_end(model):
+    sizes = []
+    for day in range(24):
+        model = calibrate(model, drifted(smells.exposures(1, seed=day)[:1]), Job())
+        sizes.append(len(model.data))
+    assert sizes[-1] < 1.02 * sizes[-3] and named(model, LATER) >= 0.8
+
+
+def test_a_model_for_a_board_still_fits_it():
+    small = fitted(smells.exposures(5), budget_bytes=7000)
+    revised = calibrate(small, drifted(smells.exposures(3, seed=1)), Job())
+    assert len(revised.data) <= 7000 and named(revised, LATER) >= 0.9
+
+
+def test_clean_air_alone_serves_where_exposures_start_in_it():
+    def unmarked(seed):
+        return [replace(one, phase=None) for one in smells.exposures(5, seed, baseline=10)]
+
+    model = by_level(unmarked(0))
+    assert named(model, drifted(unmarked(1))) < 0.2
+    assert named(calibrate(model, drifted(air(4, 1)), Job()), drifted(unmarked(1))) >= 0.9
+
+
+def test_exposures_that_start_on_their_way_up_are_not_taken_for_clean_air():
+    with pytest.raises(EnoseError, match="never seen clean air"):
+        calibrate(fitted(smells.exposures(5)), air(2, 1), Job())
+
+
+def test_one_class_does_not_set_the_weights_for_all(model):
+    revised = calibrate(model, drifted(smells.exposures(10, seed=1)[:10]), Job())
+    weights = [one.stages[-1]["looks"][0]["weights"] for one in (model, revised)]
+    assert weights[0] == weights[1] and named(revised, LATER) >= 0.9
+
+
+def test_what_teaches_nothing_is_refused(model):
+    steady = fitted([one.take(slice(30, None)) for one in smells.exposures()])
+    with pytest.raises(EnoseError, match="never seen clean air"):
+        calibrate(steady, air(1, 1), Job())
+    with pytest.raises(EnoseError, match="does not know rose.*--clean-air"):
+        calibrate(model, [replace(LATER[0], label="rose")], Job())
+    with pytest.raises(EnoseError, match="this is paper-knn"):
+        calibrate(train(smells.exposures(), recipes.load("paper-knn"), Job()), LATER, Job())
+
+
+def test_drifted_clean_air_calls_for_calibration_until_it_is_done():
+    model = fitted(smells.exposures(baseline=10))
+    same, later = smells.exposures(2, 1, baseline=10), smells.exposures(2, 2, baseline=10, offset=8)
+    assert not due_after(model, same + later[:1])
+    assert due_after(model, later)
+    assert not due_after(calibrate(model, [later[0].take(slice(10))], Job()), later)
+
+
+def test_without_baselines_a_run_of_unknown_smells_calls_for_calibration(model):
+    assert not due_after(model, smells.exposures(3, seed=1) + LATER[:3])
+    assert due_after(model, LATER)
+
+
+def other_device(recording):
+    mixing = np.diag(GAINS) + 0.2 * np.eye(4, k=1)
+    return replace(recording, values=recording.values @ mixing + (5, -3, 0, 1))
+
+
+def side_by_side():
+    values = np.concatenate([one.values for seed in (4, 5) for one in smells.exposures(1, seed, baseline=20)])
+    return Recording("old.csv", smells.CHANNELS, values, "log", time_s=np.arange(len(values), dtype=float))
+
+
+def test_a_transfer_carries_a_model_to_another_device():
+    model, old = fitted(smells.exposures(baseline=10)), side_by_side()
+    tests = [other_device(one) for one in smells.exposures(4, 6, baseline=10)]
+    revised = transfer(model, other_device(old).take(slice(7, None, 2)), old)
+    assert named(revised, tests) == 1 and revised.about()["transfer"]["mismatch_after"] < 0.05
+    assert named(calibrate(revised, tests[::2], Job()), tests[1::2]) == 1
+    with pytest.raises(EnoseError, match="does not follow"):
+        transfer(model, replace(old, values=np.random.default_rng(0).permutation(old.values)), old)
+    with pytest.raises(EnoseError, match="0 complete rows at the same times"):
+        transfer(model, replace(old, time_s=old.time_s + 1e6), old)
+
+
+def test_the_command_needs_only_the_file_and_the_new_recordings(model, tmp_path):
+    (tmp_path / "m").write_bytes(model.data)
+    smells.save(drifted(smells.exposures(3, seed=1)), tmp_path / "new")
+    done = enose("calibrate", "m", "new", "-o", "m", cwd=tmp_path)
+    assert "On 9 new recordings" in done.stdout and "100% after" in done.stdout
+    assert load(str(tmp_path / "m")).about()["calibrated_from"] == model.id
+    (file,) = smells.save(LATER[-1:], tmp_path / "later")
+    assert json.loads(enose("predict", tmp_path / "m", file, "--json").stdout)["label"] == "smoke"

@@ -1,0 +1,216 @@
+"""The monitor against real Mosquitto."""
+
+import json
+import signal
+import socket
+import sqlite3
+import ssl
+import subprocess
+import threading
+from contextlib import ExitStack, closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import httpx
+import pytest
+
+from enose.errors import EnoseError
+from enose_host.demo.broker import embedded
+from enose_host.monitor import database, subscriber
+from enose_host.monitor.intake import Intake
+from enose_host.monitor.overflow import Overflow
+from enose_host.monitor.service import Monitor
+from enose_host.monitor.subscriber import Broker
+from support import enose, program, wait_for
+from support.monitors import Publisher, monitoring, record
+from support.mosquitto import Mosquitto
+
+WEB = httpx.Client(trust_env=False, timeout=60)
+
+
+def state(monitor):
+    return WEB.get(f"{monitor.url}/api/monitor").json()
+
+
+def stored(path):
+    with database.session(path) as db:
+        return [seq for (seq,) in db.execute("SELECT seq FROM records")]
+
+
+def readings(first, last):
+    return [record(seq, values={"a": seq}) for seq in range(first, last)]
+
+
+def test_killing_it_in_mid_stream_loses_nothing_and_doubles_nothing(broker, publisher, tmp_path):
+    path, each, kills = tmp_path / "monitor.db", 2000, 3
+    for turn in range(kills):
+        with monitoring(broker.url, path) as monitor:
+            assert state(monitor)["connected"]  # by the time that the page answers
+            batch = readings(turn * each, (turn + 1) * each)
+            publisher.send("reading", *batch[:100])
+            wait_for(lambda: len(stored(path)) > turn * each)  # noqa: B023
+            # Holding the write lock makes sure that it dies with messages received and not yet stored.
+            with database.session(path, write=True):
+                publisher.send("reading", *batch[100:])
+                monitor.kill()
+                monitor.wait()
+        assert len(stored(path)) < (turn + 1) * each
+    with monitoring(broker.url, path) as monitor:
+        publisher.send("reading", *readings(kills * each - 500, kills * each + 1))
+        wait_for(lambda: kills * each in stored(path))
+        assert stored(path) == list(range(kills * each + 1))
+        (node,) = WEB.get(f"{monitor.url}/api/nodes").json()
+        assert (node["readings"], node["missing"]) == (kills * each + 1, 0) and node["repeats"] >= 500
+        monitor.send_signal(signal.SIGTERM)
+        assert monitor.wait(60) == 0
+
+
+@pytest.mark.parametrize("then", ["silence", "more", "restart"])
+def test_what_a_default_mosquitto_holds_back_from_a_slow_monitor_is_fetched(tmp_path, then):
+    path, count = tmp_path / "monitor.db", 3000
+    burst = [record(seq, values={"a": 1}, padding="x" * 5000) for seq in range(count)]  # overfills the socket
+    with (
+        closing(Mosquitto(tmp_path, "allow_anonymous true\nmax_queued_messages 1000").start()) as broker,
+        closing(Publisher(broker.port)) as publisher,
+        ExitStack() as stack,
+    ):
+        monitor = stack.enter_context(monitoring(broker.url, path))
+        monitor.send_signal(signal.SIGSTOP)
+        publisher.send("reading", *burst)
+        monitor.send_signal(signal.SIGKILL if then == "restart" else signal.SIGCONT)
+        if then == "restart":
+            monitor = stack.enter_context(monitoring(broker.url, path))
+
+        def has_all():
+            if then == "more":
+                publisher.send("health", {}, node="other")
+            return len(stored(path)) == count
+
+        wait_for(has_all)
+        assert state(monitor)["connected"] and not state(monitor)["problems"]
+
+
+def test_only_a_long_run_of_ids_that_breaks_off_is_suspected():
+    def suspected(ids, resent=False, quiet_s=0.0):
+        overflow = Overflow()
+        for packet_id in ids:
+            overflow.hear(packet_id, resent, 0)
+        overflow.hear_nothing(quiet_s)
+        return overflow.suspected
+
+    assert suspected([*range(1, 1001), 1002]) and suspected(range(1, 3000, 2), resent=True, quiet_s=1)
+    assert not suspected([*range(60_000, 65_536), *range(1, 2000)])
+    assert not suspected([*range(1, 500)] * 10, quiet_s=1)  # a broker that reuses its ids
+
+
+def test_what_cannot_be_stored_is_not_acknowledged(broker, publisher, tmp_path, monkeypatch):
+    def full(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    with Monitor(broker.url, tmp_path / "monitor.db") as monitor:
+        assert monitor.wait_subscribed(60)
+        with monkeypatch.context() as patch:
+            patch.setattr(Intake, "take", full)
+            publisher.send("reading", *readings(0, 50))
+            wait_for(lambda: "disk is full" in str(state(monitor)["problems"]))
+        wait_for(lambda: stored(monitor.path) == list(range(50)) and not state(monitor)["problems"])
+
+
+def test_it_waits_for_a_broker_that_is_down_and_says_so(broker, tmp_path):
+    broker.stop()
+    with Monitor(broker.url, tmp_path / "monitor.db") as monitor:
+        for _ in range(2):
+            wait_for(lambda: "No connection to the broker" in str(state(monitor)["problems"]))
+            broker.start()
+            assert monitor.wait_subscribed(60)
+            broker.stop()
+
+
+def test_a_broker_without_mqtt_5_is_spoken_to_in_3_1_1(tmp_path, monkeypatch):
+    monkeypatch.setattr(subscriber, "ANSWER_S", 1)
+    with embedded() as url, Monitor(url, tmp_path / "monitor.db") as monitor:
+        assert monitor.wait_subscribed(60)
+        with closing(Publisher(monitor.broker.address[1])) as publisher:
+            publisher.send("reading", *readings(0, 50))
+        wait_for(lambda: stored(monitor.path) == list(range(50)))
+
+
+def test_logins_and_tls_for_the_broker_and_the_page(tmp_path):
+    key, certificate, users = (str(tmp_path / name) for name in ("key.pem", "certificate.pem", "users"))
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    request += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    subprocess.run([program("mosquitto_passwd"), "-c", "-b", users, "watcher", "right"], check=True)
+    with closing(
+        Mosquitto(tmp_path, f"certfile {certificate}\nkeyfile {key}\npassword_file {users}").start()
+    ) as broker:
+        url, path = broker.url.replace("mqtt:", "mqtts:"), tmp_path / "monitor.db"
+        for login, why in [
+            (("right", None), "certificate verify failed"),
+            (("wrong", certificate), "Check --user"),
+        ]:
+            with Monitor(Broker(url, "watcher", *login), path) as monitor:
+                assert why in wait_for(lambda: state(monitor)["problems"])[0]
+        options = ["--user", "watcher", "--ca-file", certificate, "--certificate", certificate, "--key", key]
+        secrets = {"ENOSE_MQTT_PASSWORD": "right", "ENOSE_MONITOR_PASSWORD": "the page's own"}
+        web = httpx.Client(verify=ssl.create_default_context(cafile=certificate), trust_env=False, timeout=60)
+        with monitoring(url, path, *options, env=secrets) as monitor:
+            assert web.get(f"{monitor.url}/api/nodes").status_code == 401
+            assert (
+                "Secure"
+                in web.post(f"{monitor.url}/api/login", json={"password": "the page's own"}).headers[
+                    "set-cookie"
+                ]
+            )
+            wait_for(lambda: web.get(f"{monitor.url}/api/monitor").json()["connected"])
+
+
+class Hook(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.posts.append(
+            (self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        )
+        self.send_response(self.server.status)
+        self.end_headers()
+
+
+def test_an_alert_reaches_the_topic_and_outlasts_a_failing_webhook_and_a_restart(broker, publisher, tmp_path):
+    listener, path = broker.listen("enose/n/alert"), tmp_path / "monitor.db"
+    with HTTPServer(("127.0.0.1", 0), Hook) as hook:
+        hook.posts, hook.status, url = [], 503, f"http://127.0.0.1:{hook.server_port}/hook?key=secret"
+        threading.Thread(target=hook.serve_forever, args=(0.05,), daemon=True).start()
+        with Monitor(broker.url, path, webhook=url) as monitor:
+            assert monitor.wait_subscribed(60)
+            publisher.send("result", record(0, status="unknown"))
+            (problem,) = wait_for(lambda: state(monitor)["problems"])
+            assert "503" in problem and "secret" not in problem
+            alert = wait_for(lambda: listener.payloads("alert"))[0]
+        hook.posts, hook.status = [], 204
+        with Monitor(broker.url, path, webhook=url), closing(database.connect(path)) as db:
+            wait_for(lambda: not database.one(db, "SELECT count(*) FROM notices"))
+        hook.shutdown()
+    assert hook.posts == [("/hook?key=secret", alert)]
+    assert alert["text"] == "n: Smelled something unknown"
+
+
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [
+        ({"host": "0.0.0.0"}, "needs a login"),
+        ({"host": ""}, "needs a login"),
+        ({"password": "short"}, "8 characters"),
+        ({"webhook": "file:///x"}, "the webhook must be"),
+        ({"broker": "localhost"}, "mqtt://HOST:PORT"),
+    ],
+)
+def test_bad_settings_are_refused_before_anything_starts(tmp_path, options, why):
+    with pytest.raises(EnoseError, match=why):
+        Monitor(**{"broker": "mqtt://127.0.0.1:1", "path": tmp_path / "monitor.db"} | options)
+
+
+def test_a_taken_port_or_database_is_named(broker, tmp_path):
+    path = tmp_path / "monitor.db"
+    with Monitor(broker.url, path), socket.create_server(("127.0.0.1", 0)) as taken:
+        with pytest.raises(EnoseError, match="Give another --port"):
+            Monitor(broker.url, tmp_path / "other.db", taken.getsockname()[1]).start()
+        done = enose("monitor", "--broker", broker.url, "--port", 0, "--db", path, ok=False)
+        assert "another monitor is using" in done.stderr

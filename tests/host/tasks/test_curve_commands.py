@@ -1,0 +1,141 @@
+"""The curve as a user meets it."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from enose.errors import EnoseError
+from enose_host.tasks.curve import notes, study
+from enose_host.training import recipes
+from enose_host.training.job import Job
+from support import enose
+from support.cures import changed, correlation, cure
+
+SMOKY = ["--recipe", "barn", "--interference-every", "6h"]
+PLAIN_INSTALL = """
+import sys
+sys.modules.update(dict.fromkeys(["scipy", "sklearn", "pydantic", "matplotlib", "pandas"]))
+from enose_host.cli import main
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cures")
+    for number in (0, 1):
+        cure("cycle", number).write(folder / f"{number}.csv")
+    columns = ["--channels", "TGS826,tgs813,mq135,mq138", "--climate", "temperature,humidity,pressure"]
+    enose("train", "0.csv", *SMOKY, *columns, "-o", "barn.enose", cwd=folder)
+    return folder
+
+
+def test_predict_gives_a_line_a_row_with_only_the_plain_install(folder):
+    command = [sys.executable, "-c", PLAIN_INSTALL, "predict", "barn.enose", "1.csv", "--json"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    found = np.array([json.loads(line)["odour"] for line in done.stdout.splitlines()], float)
+    assert correlation(found, cure("cycle", 1).odour) > 0.96
+
+
+def test_cure_writes_a_log_and_never_overwrites(tmp_path):
+    assert "every 6h" in enose("cure", "-o", tmp_path / "cure.csv").stdout
+    assert len((tmp_path / "cure.csv").read_text().splitlines()) == 20161
+    assert "left alone" in enose("cure", "-o", tmp_path / "cure.csv", ok=False).stderr
+
+
+def test_a_replayed_node_publishes_what_predict_prints(folder, tmp_path):
+    day = tmp_path / "day.csv"
+    day.write_text("".join((folder / "1.csv").read_text().splitlines(True)[:601]))
+    printed = map(json.loads, enose("predict", folder / "barn.enose", day, "--json").stdout.splitlines())
+    options = [
+        "--model",
+        folder / "barn.enose",
+        "--replay",
+        day,
+        "--state",
+        tmp_path / "state",
+        "--speed",
+        10**6,
+    ]
+    published = map(json.loads, enose("run", "barn-pi", *options).stdout.splitlines())
+    keys = ("odour", "climate", "smoke", "quality", "failed")
+    expected = [[line[key] for key in keys] for line in printed if line["phase"] == "sample"]
+    assert len(expected) == 100 and [[line[key] for key in keys] for line in published] == expected
+
+
+def test_the_report_has_every_part_and_keeps_the_notes_as_text(folder):
+    later = cure("cycle", 1)
+    rated = [
+        f'{h},{later.stage[h * 60]},"<b>sweet</b>, $x",{later.odour[h * 60]:.0f}' for h in range(3, 168, 9)
+    ]
+    (folder / "notes.csv").write_text("\n".join(["Hours,Stage,Notes,Strength", *rated]))
+    options = ["--test", "1.csv", "--notes", "notes.csv", "--report", "cure.html"]
+    barn, paper = enose("evaluate", "0.csv", *SMOKY, *options, cwd=folder).stdout.splitlines()[1:3]
+    assert float(barn.split()[-2]) > 0.98 > float(paper.split()[-2]) and float(barn.split()[-1]) > 0.7
+    page = (folder / "cure.html").read_text()
+    for part in ("Raw channels", "Spectra", "Contribution", "Loading of", "After ICA", "spells of smoke"):
+        assert part in page
+    assert "Hindsight uses later rows" in page and "The stages are the curer" in page
+    assert "&lt;b&gt;sweet" in page and "<b>" not in page and page.count("<img") == 4
+
+
+def test_a_report_says_what_it_lacks(tmp_path, capsys):
+    log = cure("samples").log
+    dead = changed(log, slice(None), 0, np.nan)
+    study.evaluate([log], [dead], recipes.load("barn").settings, Job(), tmp_path / "cure.html")
+    said, page = capsys.readouterr().out, (tmp_path / "cure.html").read_text()
+    for words in ("no curve from paper-barn", "no PCA and ICA", "failed at some time: tgs826"):
+        assert words in said and words in page
+    assert "no peak counts as smoke" in page and "a rough guess" in page
+
+
+def test_without_a_test_log_the_scores_say_so(capsys):
+    study.evaluate([cure("samples").log], [], recipes.load("paper-barn").settings, Job(), None)
+    said = capsys.readouterr().out
+    assert said.splitlines()[1].startswith("paper-barn") and "of the training log" in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hours,note,strength\n30.5,hay,n/a\n  \n2,grass,1.5\n",
+        "\ufeffTime;Note;Strength\r\n01.07.2026 08:00;grass;1,5\r\n02.07.2026 12:30;hay;\r\n",
+        "time\tnote\tstrength\n1782892800\tgrass\t1.5\n1782995400\thay\n",
+    ],
+)
+def test_notes_as_people_save_them(tmp_path, text):
+    (tmp_path / "notes.csv").write_text(text)
+    first, second = notes.read(tmp_path / "notes.csv", 1_782_885_600, 168)
+    assert (first.hours, first.words, first.strength, second.hours, second.words) == (
+        2,
+        "grass",
+        1.5,
+        30.5,
+        "hay",
+    )
+
+
+def test_notes_that_are_mostly_prose(tmp_path):
+    (tmp_path / "notes.csv").write_text(
+        "time,note\n2026-07-01 08:00,grass in 2 of 3 racks\n2026-07-02 08:00,hay\n"
+    )
+    assert notes.read(tmp_path / "notes.csv", 1_782_885_600, 168)[0].words == "grass in 2 of 3 racks"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "needs a header"),
+        ("hours,note\n", "must have 1 to 1000 notes"),
+        ("hours,note\nsoon,hay\n", "line 2 has 'soon' where a number"),
+        ("hours,note\n3,hay\n900,tar\n", "line 3 has no time within a day"),
+        ("hours,note\n3,hay, sweet\n", "line 2 has too many cells"),
+    ],
+)
+def test_bad_notes_are_refused(tmp_path, text, message):
+    (tmp_path / "notes.csv").write_text(text)
+    with pytest.raises(EnoseError, match=message):
+        notes.read(tmp_path / "notes.csv", 0, 168)
