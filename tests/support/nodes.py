@@ -62,14 +62,24 @@ class Wire:
 class Bench:
     """A node on simulated chips and simulated time. A second Bench on one folder is the next boot."""
 
-    def __init__(self, folder, board="ims-serial", model=None, cause="power", key=KEY, clock=None, **changes):
+    def __init__(
+        self,
+        folder,
+        board="ims-serial",
+        model=None,
+        cause="power",
+        key=KEY,
+        clock=None,
+        source=None,
+        **changes,
+    ):
         config = boards.load(board, {"mqtt.broker": "mqtt://127.0.0.1:1"}) | changes
         config["mqtt"]["discovery"] = False
         self.clock, self.wire, self.said = clock or SteppedClock(), Wire(), []
         self.port = port = Port(str(folder), {"command_key": key}, self.clock)
         port.real_clock, port.reset_cause, port.say = self.clock, cause, self.said.append
         port.connect = lambda _: self.wire
-        source = launch.rig_source(config, port, None, simulate=True)
+        source = source or launch.rig_source(config, port, None, simulate=True)
         self.node = launch.make_node(config, source, port, model and str(model))
         self.heard, self.nonce = self.wire.heard, ""
 
