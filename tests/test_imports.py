@@ -28,7 +28,7 @@ ONLY_IN = {
     "enose.ports.micropython": {"machine", "network", "select", "socket", "tls"},
 }
 FOLDERS = {"link", "model", "ports", "sensors"}
-SHARED = {"__version__", "arrays", "errors"}
+SHARED = {"__version__", "arrays", "backoff", "errors"}
 SOURCES = {".".join(p.relative_to(FIRMWARE).with_suffix("").parts): p for p in sorted(FIRMWARE.rglob("*.py"))}
 
 

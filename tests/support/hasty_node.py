@@ -22,5 +22,5 @@ def told_commit(self):
 
 outbox.Outbox._commit = told_commit
 SteppedClock.unix_ms = lambda self: unix_ms(self) + int(jump_file.read_text())
-transport.ANSWER_S, transport.CONNECT_S, transport.FIRST_RETRY_S, transport.LAST_RETRY_S = 1, 3, 0.05, 0.4
+transport.ANSWER_S, transport.CONNECT_S, transport.RETRY_MS = 1, 3, (50, 400)
 main()

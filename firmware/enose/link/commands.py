@@ -1,7 +1,7 @@
 """Signed commands. The exchange is described in docs/mqtt.md.
 
-A command must hold the node's current nonce, which lives only in memory and changes with each command
-that is carried out. So a replay fails after a restart too, with no clock and no stored counter.
+A command must hold the node's current nonce. The nonce changes after each command and at each restart,
+so a recorded command cannot be used again.
 """
 
 import json
@@ -18,18 +18,18 @@ if TYPE_CHECKING:
 
 ID, BODY = (7, 23), 114  # places in the envelope
 NONCE_MS = 60_000
-MOST_A_SECOND = 20
+MAX_PER_SECOND = 20
 LEAST_KEY_LENGTH = 16
 
 
 def seal(key: str, node: str, command_id: bytes, body: bytes) -> bytes:
-    """The envelope. Its fields have fixed places, so nothing is parsed before the signature is checked."""
+    """Sign a command. The fields have fixed places, so a node checks the signature before it parses."""
     signature = hexlify(_hmac(key.encode(), node.encode() + b"\n" + command_id + body))
     return b'{"id":"' + command_id + b'","signature":"' + signature + b'","command":' + body + b"}"
 
 
 def _hmac(key: bytes, message: bytes) -> bytes:
-    """HMAC-SHA-256; a board has no `hmac`."""
+    """Return the HMAC-SHA-256 of a message. A board has no `hmac` module."""
     block = sha256(key).digest() if len(key) > 64 else key
     block += bytes(64 - len(block))
     inner = sha256(bytes(byte ^ 0x36 for byte in block) + message).digest()
@@ -45,37 +45,37 @@ class Commands:
         self.last: dict[str, Any] = {}
 
     def receive(self, data: bytes, retained: bool, now_ms: int) -> "dict[str, Any] | None":
-        """The reply; None for a retained command, or one past the rate."""
+        """Return the reply to a command. Return None if it is retained, or if commands come too fast."""
         if retained or not data:
             return None
         if now_ms // 1000 != self.second:
             self.second, self.count = now_ms // 1000, 0
         self.count += 1
-        if self.count > MOST_A_SECOND:
+        if self.count > MAX_PER_SECOND:
             return None
         named = data[ID[0] : ID[1]]
         is_id = len(named) == 16 and all(48 <= byte <= 57 or 97 <= byte <= 102 for byte in named)
         reply: dict[str, Any] = {"id": str(named, "ascii") if is_id else None, "ok": False}
         try:
-            self._answer(self._opened(data), reply, now_ms)
+            self._answer(self._verify(data), reply, now_ms)
         except EnoseError as error:
             reply["error"] = str(error)
         except (OSError, MemoryError) as error:
             reply["error"] = f"{type(error).__name__}: {error}"
         return reply
 
-    def _opened(self, data: bytes) -> "dict[str, Any]":
+    def _verify(self, data: bytes) -> "dict[str, Any]":
         if not self.key:
             raise EnoseError("commands are off: the node has no command key")
         if len(data) > self.max_bytes:
             raise EnoseError(f"the command has {len(data)} bytes, and the limit is {self.max_bytes}")
         body = data[BODY:-1]
-        # Digests are compared, so the time taken says nothing of the right signature.
+        # Digests are compared, so that the time taken does not reveal the right signature.
         if sha256(seal(self.key, self.node, data[ID[0] : ID[1]], body)).digest() != sha256(data).digest():
             raise EnoseError("the signature is wrong: the command is unsigned, altered, or has another key")
         try:
             command = json.loads(body)
-        except (ValueError, RuntimeError):  # the second is for deep nesting
+        except (ValueError, RuntimeError):  # deep nesting raises RuntimeError
             command = None
         if not isinstance(command, dict):
             raise EnoseError("a command is a JSON object")

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from enose.link.outbox import Outbox
 
-CLOCK_STEP_MS = 500  # a smaller correction would only jitter the rows' spacing
+CLOCK_STEP_MS = 500  # smaller corrections are ignored, to keep rows evenly spaced
 
 
 class Journal:

@@ -1,7 +1,7 @@
-"""Every reading and result, from when it is made until the broker has acknowledged it."""
+"""The outbox stores each reading and result until the broker has acknowledged it."""
 
 from enose.link import segment
-from enose.link.records import CONTEXT, RANKS_A_KIND, Scan, position
+from enose.link.records import CONTEXT, RANKS_PER_KIND, Cursor, position
 from enose.link.segment import Segment
 
 TYPE_CHECKING = False
@@ -31,7 +31,7 @@ class Outbox:
         blocks = max_bytes // BLOCK_BYTES
         segment_blocks = max(1, min(blocks // SEGMENTS, MAX_SEGMENT_BLOCKS))
         self.segment_bytes = segment_blocks * BLOCK_BYTES * 7 // 8  # the last commit runs over
-        self.most_blocks = max(2, blocks - 2 * segment_blocks)  # thinning writes a copy
+        self.max_blocks = max(2, blocks - 2 * segment_blocks)  # thinning writes a copy
         self.segments = segment.find(store)
         self.saved = store.load(MARKS)
         self.acked = self.taken = tuple(self.saved.get("acked", (0, 0)))
@@ -41,34 +41,34 @@ class Outbox:
         self.held: list[Item] = []
         self.tail: Segment | None = None
         self.last: Context | None = None
-        self.scan = Scan()
+        self.cursor = Cursor()
         self.write_at_ms = self.thin_at_ms = self.save_at_ms = self.unsaved = 0
         self.failing = self.full = False
         self.fault = ""
         self.backlog = sum(s.count for s in self.segments) - self._count_delivered()
-        self.crowded = True  # perhaps
+        self.check_space = True
 
     def add(self, item: "Item") -> None:
         self.held.append(item)
         self.backlog += 1
-        if len(self.held) > self.store.most_held and self.failing:
+        if len(self.held) > self.store.max_held and self.failing:
             self._thin_held()
 
     def date(self, boot: str, started_ms: int) -> None:
-        """The clock has come to be trusted, and `boot` has records from before."""
+        """Save when `boot` started, to date the records that it made before the clock was trusted."""
         self.starts[boot] = started_ms
         self.save_at_ms = 0
 
     def poll(self, now_ms: int, urgent: bool = False) -> None:
         """Write what is due."""
-        early = not self.failing and (urgent or len(self.held) > self.store.most_held // 4)
+        early = not self.failing and (urgent or len(self.held) > self.store.max_held // 4)
         if self.held and (early or now_ms >= self.write_at_ms):
             self._commit()
             self.write_at_ms = now_ms + (RETRY_MS if self.failing else self.store.commit_ms)
         self.store.sync()
-        if self.crowded and now_ms >= self.thin_at_ms:
+        if self.check_space and now_ms >= self.thin_at_ms:
             try:
-                self.crowded = self._make_room()
+                self.check_space = self._make_room()
             except OSError as error:
                 self.store.failed(error)
                 self.thin_at_ms = now_ms + RETRY_MS
@@ -77,16 +77,14 @@ class Outbox:
             self.save_at_ms, self.unsaved = now_ms + SAVE_MS, 0
 
     def take(self) -> "list[Item]":
-        """The next few records to send. They are stored first, unless the disk refuses."""
+        """Return the next few records to send. They are stored first, unless the disk refuses."""
         while self.segments:
             first = self.segments[0]
-            if self.scan.at < first.size and (items := self._read(first)):
+            if self.cursor.at < first.size and ((items := self._read(first)) or self.fault):
                 return items
-            if self.scan.at < first.size:
-                return []  # it cannot be read for now
             if self.taken != self.acked or first is self.tail:
                 break
-            self._drop(first.count - self.scan.count)  # damaged
+            self._drop(first.count - self.cursor.count)  # damaged
             self._remove_first()
         if self.failing and not self.segments:
             return self._hand_out(iter(self.held))
@@ -95,7 +93,7 @@ class Outbox:
         return []
 
     def acknowledge(self, place: tuple[int, int]) -> None:
-        """Call in the order of `take`."""
+        """Mark a record as delivered. Call this in the order in which `take` gave the records."""
         self.acked = place
         self.backlog -= 1
         self.unsaved += 1
@@ -103,9 +101,9 @@ class Outbox:
             self.held.pop(0)
 
     def rewind(self) -> None:
-        """What was handed out and not acknowledged will be handed out again."""
+        """Make `take` start again from the first record that is not acknowledged."""
         if self.taken != self.acked:
-            self.taken, self.scan = self.acked, Scan()
+            self.taken, self.cursor = self.acked, Cursor()
 
     def close(self) -> None:
         if self.held:
@@ -127,7 +125,7 @@ class Outbox:
         if not self.tail:
             self.segments.append(tail)
             self.number += 1
-            self.crowded = True
+            self.check_space = True
         self.tail, self.last = tail, self.held[-1][0]
         self.held, self.failing, self.store.fault = [], False, ""
         if tail.size >= self.segment_bytes:
@@ -149,17 +147,17 @@ class Outbox:
             self.saved = marks
 
     def _read(self, first: Segment) -> "list[Item]":
-        self.fault, before = "", (self.taken, self.scan.count)
+        self.fault, before = "", (self.taken, self.cursor.count)
         try:
             with open(self.store.path(first.name), "rb") as file:
-                return self._hand_out(self.scan.items(file, first.size))
+                return self._hand_out(self.cursor.items(file, first.size))
         except OSError as error:
-            self.taken, self.scan.count = before  # a batch that was cut short is not handed out
+            self.taken, self.cursor.count = before  # a batch that was cut short is not handed out
             if error.errno not in segment.GONE:
-                self.scan = Scan()
+                self.cursor = Cursor()
                 self.fault = f"cannot read {self.store.path(first.name)}, so records wait: {error}"
                 return []
-        self.scan.at = first.size
+        self.cursor.at = first.size
         if first is self.tail:
             self.tail = self.last = None
         return []
@@ -176,7 +174,7 @@ class Outbox:
 
     def _remove_first(self) -> None:
         self.store.remove(self.segments.pop(0).name)
-        self.scan = Scan()
+        self.cursor = Cursor()
 
     def _count_delivered(self) -> int:
         try:
@@ -195,9 +193,9 @@ class Outbox:
         self._drop(before - len(self.held))
 
     def _make_room(self) -> bool:
-        """One small step, so that sampling never waits long. Says whether it took one."""
+        """Free a little space, so that sampling never waits long. Return False if none is needed."""
         sealed = [s for s in self.segments[self.taken != self.acked :] if s is not self.tail]
-        if not sealed or sum(-(-s.size // BLOCK_BYTES) for s in self.segments) <= self.most_blocks:
+        if not sealed or sum(-(-s.size // BLOCK_BYTES) for s in self.segments) <= self.max_blocks:
             return False
         for pair in zip(sealed, sealed[1:]):
             if pair[0].size + pair[1].size <= self.segment_bytes:
@@ -205,7 +203,7 @@ class Outbox:
                 return True
         # The newest quarter keeps a kind whole until the rest has none of it left.
         newest = sealed[len(sealed) - len(sealed) // 4 :]
-        thinnest = min(sealed, key=lambda s: s.floor + RANKS_A_KIND * (s in newest))
+        thinnest = min(sealed, key=lambda s: s.floor + RANKS_PER_KIND * (s in newest))
         self._rewrite([thinnest], thinnest.floor)
         self.full = True
         return True
@@ -223,4 +221,4 @@ class Outbox:
                 self.store.remove(part.name)
         self._drop(waiting - new.count)
         if not at:
-            self.scan = Scan()
+            self.cursor = Cursor()

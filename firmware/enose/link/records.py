@@ -9,7 +9,7 @@ from enose.errors import EnoseError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-    from typing import Any
+    from typing import Any, BinaryIO
 
     Item = tuple["Context", bytes]
 
@@ -20,11 +20,11 @@ LARGEST = 3e38  # of a float32
 NAN = float("nan")
 # A full outbox drops the lowest rank first. Within a kind, half the records have each rank or a higher one.
 READING, INTERIM, VERDICT, CONTEXT = 0, 32, 64, 255
-RANKS_A_KIND = 16
+RANKS_PER_KIND = 16
 
 
 class Context:
-    """What a run of records shares. Their checksums start from its own, so none is read under another."""
+    """The fields that a run of records shares. Their checksums depend on it, so they cannot be mixed up."""
 
     def __init__(self, record: bytes) -> None:
         self.record = record
@@ -33,7 +33,9 @@ class Context:
         self.layout = f"<IQB{len(channels)}f"
         self.template = ",".join(json.dumps(name).replace("%", "%%") + ":%s" for name in channels)
 
-    def reading(self, rank: int, seq: int, uptime_ms: int, phase: str, values: "list[Any]") -> "Item":
+    def reading(
+        self, rank: int, seq: int, uptime_ms: int, phase: str, values: "list[float | None]"
+    ) -> "Item":
         numbers = [v if v is not None and -LARGEST < v < LARGEST else NAN for v in values]
         body = struct.pack(self.layout, seq, uptime_ms, PHASES.index(phase), *numbers)
         return self, _frame(rank, body, self.seed)
@@ -51,20 +53,20 @@ def context(order: int, boot: str, started_ms: int | None, model: str | None, ch
 
 
 def rank(kind: int, count: int) -> int:
-    """Of the `count`th record of a kind: thinning keeps every second one, then every fourth, and so on."""
+    """Rank a kind's `count`th record, so that thinning keeps every second one, then every fourth."""
     steps = 0
-    while steps < RANKS_A_KIND - 1 and not count >> steps & 1:
+    while steps < RANKS_PER_KIND - 1 and not count >> steps & 1:
         steps += 1
     return kind + steps
 
 
 def position(item: "Item") -> tuple[int, int]:
-    """Rises from each record to the next, across boots."""
+    """Return a key that sorts records in the order of recording, across boots."""
     return item[0].order, struct.unpack_from("<I", item[1], 4)[0]
 
 
 def message(item: "Item", started_ms: int | None = None) -> tuple[str, str]:
-    """A record's kind and its JSON. `started_ms` dates one that was made before the clock was trusted."""
+    """Return a record's kind and JSON. `started_ms` dates a record made before the clock was trusted."""
     context, record = item
     seq, uptime_ms = struct.unpack_from("<IQ", record, 4)
     started_ms = context.started_ms or started_ms
@@ -78,7 +80,7 @@ def message(item: "Item", started_ms: int | None = None) -> tuple[str, str]:
 
 
 def joined(items: "Iterable[Item]", last: "Context | None" = None) -> "Iterator[bytes]":
-    """The bytes of these records, each run led by its context."""
+    """Yield the bytes of these records, with a context before each run that shares one."""
     for context, record in items:
         if last is None or context.record != last.record:
             yield context.record
@@ -86,15 +88,15 @@ def joined(items: "Iterable[Item]", last: "Context | None" = None) -> "Iterator[
         yield record
 
 
-class Scan:
-    """A place in a file of records, from which reading can go on after the file has grown."""
+class Cursor:
+    """Reads a file of records, and can continue after the file has grown."""
 
     def __init__(self) -> None:
         self.at = self.count = 0
         self.context: Context | None = None
 
-    def items(self, file: "Any", end: int) -> "Iterator[Item]":
-        """Each whole record up to `end`. Damage is stepped over, to the next good checksum."""
+    def items(self, file: "BinaryIO", end: int) -> "Iterator[Item]":
+        """Yield each whole record up to the offset `end`. Damaged bytes are skipped."""
         file.seek(self.at)
         while self.at < end:
             record = self._next(file, end)
@@ -107,7 +109,7 @@ class Scan:
                 self.count += 1
                 yield self.context, record
 
-    def _next(self, file: "Any", end: int) -> bytes:
+    def _next(self, file: "BinaryIO", end: int) -> bytes:
         head = file.read(4)
         if len(head) < 4 or head[0] != MARK or self.at + 8 + (length := head[2] | head[3] << 8) > end:
             return b""

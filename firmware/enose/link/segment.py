@@ -1,8 +1,8 @@
-"""One file of the outbox. A finished one's name says what it holds, so a start reads almost nothing."""
+"""One file of the outbox. A finished file's name says what it holds, so the node starts quickly."""
 
 import errno
 
-from enose.link.records import CONTEXT, Scan, joined
+from enose.link.records import CONTEXT, Cursor, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,8 +17,7 @@ GONE = (errno.ENOENT, errno.EIO)  # waiting will not bring these records back
 
 class Segment:
     def __init__(self, store: "Store", number: int) -> None:
-        self.store = store
-        self.number = number
+        self.store, self.number = store, number
         self.name = f"{PREFIX}{number}"
         self.floor = CONTEXT  # the lowest rank in it
         self.count = self.size = 0
@@ -34,7 +33,7 @@ class Segment:
             pass
 
     def fill(self, items: "Iterable[Item]") -> None:
-        """Write it whole, or not at all."""
+        """Write the file whole, or not at all."""
         self.name = self.store.draft(joined(self._counted(items)))
         self.size = self.store.size(self.name)
         self.seal()
@@ -47,7 +46,7 @@ class Segment:
     def items(self) -> "Iterator[Item]":
         try:
             with open(self.store.path(self.name), "rb") as file:
-                yield from Scan().items(file, self.size)
+                yield from Cursor().items(file, self.size)
         except OSError as error:
             if error.errno not in GONE:
                 raise
@@ -60,7 +59,7 @@ class Segment:
 
 
 def find(store: "Store") -> list[Segment]:
-    """Oldest first."""
+    """Return the folder's segments, oldest first."""
     found = []
     for name in store.names(PREFIX):
         fields = name.split("-")[1:]

@@ -1,4 +1,4 @@
-"""A node's state folder. This is a board's; the Linux port adds syncing and a lock."""
+"""A node's state folder. A board uses this class, and the Linux port adds syncing and a lock."""
 
 import json
 import os
@@ -21,11 +21,10 @@ class Store:
     """Each file's name ends in the format's version. Files of other names are left alone."""
 
     commit_ms = 10_000  # littlefs erases a block at each commit, so rows are gathered
-    most_held = 100  # records kept in memory while they cannot be written
+    max_held = 100  # records kept in memory while they cannot be written
 
     def __init__(self, folder: str) -> None:
-        self.folder = folder
-        self.fault = ""
+        self.folder, self.fault = folder, ""
         try:
             os.mkdir(folder)
         except OSError:
@@ -39,9 +38,8 @@ class Store:
         return f"{self.folder}/{name}{SUFFIX}"
 
     def names(self, prefix: str) -> list[str]:
-        return [
-            n[: -len(SUFFIX)] for n in os.listdir(self.folder) if n.startswith(prefix) and n.endswith(SUFFIX)
-        ]
+        found = os.listdir(self.folder)
+        return [name[: -len(SUFFIX)] for name in found if name.startswith(prefix) and name.endswith(SUFFIX)]
 
     def size(self, name: str) -> int:
         try:
@@ -55,7 +53,7 @@ class Store:
                 file.write(part)
 
     def sync(self) -> None:
-        """Called often. littlefs commits a file when it is closed."""
+        """Do nothing, because littlefs commits a file when it is closed."""
 
     def rename(self, old: str, new: str) -> None:
         os.rename(self.path(old), self.path(new))
@@ -77,7 +75,7 @@ class Store:
         return SCRATCH
 
     def save(self, name: str, value: "dict[str, Any]") -> bool:
-        """All or nothing. A failure is noted in `fault`, since the node must go on."""
+        """Save a table whole, or not at all. A failure returns False and sets `fault`."""
         text = json.dumps(value).encode()
         try:
             self.rename(self.draft((_checksum(text), text, b"\n")), name)
@@ -87,7 +85,7 @@ class Store:
         return True
 
     def load(self, name: str) -> "dict[str, Any]":
-        """What `save` wrote; empty if that is absent or damaged."""
+        """Return what `save` wrote, or an empty table if the file is absent or damaged."""
         try:
             with open(self.path(name), "rb") as file:
                 checksum, text = file.read(9), file.readline()[:-1]
@@ -96,7 +94,7 @@ class Store:
             return {}
 
     def failed(self, error: OSError) -> None:
-        # Without the file's name, so that one fault is told once.
+        # The text leaves out the file's name, so that one fault is reported once.
         why = "the disk is full" if error.errno == NO_SPACE else getattr(error, "strerror", error)
         self.fault = f"cannot write to {self.folder}: {why}"
 

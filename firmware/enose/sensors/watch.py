@@ -1,14 +1,12 @@
 """Reading one sensor at its own rate, and retrying it with back-off when it fails."""
 
+from enose.backoff import Backoff
 from enose.sensors import Fault, Garbled, load
 from enose.sensors.channel import Channel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-FIRST_RETRY_MS = 1000
-LONGEST_RETRY_MS = 60_000
 
 
 class Watch:
@@ -19,7 +17,8 @@ class Watch:
         self.channels = [Channel(name, unit, spec) for name, unit in zip(spec["channels"], spec["units"])]
         self.due_ms = due_ms
         self.started = False
-        self.heard_ms = self.retry_ms = self.pause_ms = 0
+        self.heard_ms = self.retry_ms = 0
+        self.backoff = Backoff()
         self.attempt(rig.clock.uptime_ms(), None)
 
     def poll(self, now_ms: int) -> "list[Any]":
@@ -57,8 +56,9 @@ class Watch:
             if not self.channels[0].count:  # else the row has good readings to stand on
                 self.fail(str(fault))
         if rows:
-            self.heard_ms, self.pause_ms = now_ms, 0
-        elif now_ms - self.heard_ms >= self.spec["stale_after_ms"] + self.pause_ms:
+            self.heard_ms = now_ms
+            self.backoff.reset()
+        elif now_ms - self.heard_ms >= self.spec["stale_after_ms"] + self.backoff.wait_ms:
             silence = f"silence on {self.spec['where']}. Check that the instrument is on and sending"
             self.back_off(self.driver.trouble or silence, now_ms)
             self.retry_ms = now_ms  # the pause is spent listening, so that nothing is missed when it speaks
@@ -70,8 +70,7 @@ class Watch:
     def back_off(self, reason: str, now_ms: int) -> None:
         self.fail(reason)
         self.close()
-        self.pause_ms = min(self.pause_ms * 2 or FIRST_RETRY_MS, LONGEST_RETRY_MS)
-        self.retry_ms = now_ms + self.pause_ms
+        self.retry_ms = now_ms + self.backoff.failed()
 
     def fail(self, reason: str) -> None:
         for channel in self.channels:

@@ -1,9 +1,9 @@
 """A rig whose one instrument gives a whole exposure at a time."""
 
+from enose.backoff import Backoff
 from enose.errors import EnoseError
 from enose.sensors import load
 from enose.sensors.dispersion import SUMMARY_UNITS, summarise
-from enose.sensors.watch import FIRST_RETRY_MS, LONGEST_RETRY_MS
 from enose.sources.cycle import Cycle
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ class Scanner:
         self.exposure_ended = False
         self.rows: list[Row] = []
         self.fault = ""
-        self.pause_ms = 0
+        self.backoff = Backoff()
         self.steps = self._work()
 
     @property
@@ -67,8 +67,7 @@ class Scanner:
             self.hardware.switch("valve", False)
             self.driver.close()
             self._give([])
-            self.pause_ms = min(self.pause_ms * 2 or FIRST_RETRY_MS, LONGEST_RETRY_MS)
-            yield self.pause_ms
+            yield self.backoff.failed()
 
     def _exposure(self) -> "Iterator[int]":
         while self.phase != "sample":
@@ -78,7 +77,8 @@ class Scanner:
         self.hardware.switch("valve", True)
         rows = yield from self.driver.scan()
         self.hardware.switch("valve", False)
-        self.fault, self.pause_ms = "", 0
+        self.fault = ""
+        self.backoff.reset()
         self._give(rows)
         if self.phase == "sample":  # unless paused meanwhile
             self.cycle.ends_ms = now_ms = self.clock.uptime_ms()

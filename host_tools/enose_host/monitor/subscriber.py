@@ -14,6 +14,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
+from enose.backoff import Backoff
 from enose.errors import EnoseError
 from enose.link import uplink
 from enose.ports.linux.transport import tls_context
@@ -26,7 +27,6 @@ from enose_host.monitor.overflow import Overflow
 
 KEEPALIVE_S = 30
 ANSWER_S = 10
-RETRY_S = (0.5, 1, 2, 5)
 IDLE_S = 0.1
 LULL_S = 0.005  # a pause this long ends a batch
 BATCH_S = 0.25
@@ -71,7 +71,7 @@ class Subscriber(threading.Thread):
         self.subscribed, self.stopping = threading.Event(), threading.Event()
         self.tried = threading.Event()  # the first connection has succeeded or failed
         self.problem: str | None = None
-        self.failures = 0
+        self.backoff = Backoff(first_ms=500, longest_ms=5000)
 
     def run(self) -> None:
         while not self.stopping.is_set():
@@ -112,7 +112,7 @@ class Subscriber(threading.Thread):
                 if time.monotonic() - ticked_s >= TICK_S:
                     ticked_s = time.monotonic()
                     intake.tick(now_ms())
-                    self.failures = 0
+                    self.backoff.reset()
                 session.send_notices()
                 if session.overflow.suspected:
                     # Connect before hanging up: a full queue keeps nothing more for one that is away.
@@ -128,8 +128,7 @@ class Subscriber(threading.Thread):
             self.say(problem)
         self.problem = problem
         self.tried.set()
-        self.stopping.wait(RETRY_S[min(self.failures, len(RETRY_S) - 1)])
-        self.failures += 1
+        self.stopping.wait(self.backoff.failed() / 1000)
 
 
 class Session:

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from enose.backoff import Backoff
 from enose.errors import EnoseError
 from enose_host.monitor import database
 
 TIMEOUT_S = 10
 POLL_S = 1
-LONGEST_RETRY_S = 300
 CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
 
 
@@ -33,13 +33,14 @@ class Webhook(threading.Thread):
         self.problem: str | None = None
 
     def run(self) -> None:
-        wait_s = 0
+        wait_s, backoff = 0.0, Backoff(longest_ms=300_000)
         while not self.stopping.wait(wait_s):
             try:
                 wait_s = 0 if self.send_next() else POLL_S
+                backoff.reset()
             except (OSError, http.client.HTTPException, sqlite3.Error) as error:
                 self._report(f"The webhook has not taken an alert, which will be sent again: {error}")
-                wait_s = min(2 * wait_s or POLL_S, LONGEST_RETRY_S)
+                wait_s = backoff.failed() / 1000
 
     def send_next(self) -> bool:
         with database.session(self.path) as db:

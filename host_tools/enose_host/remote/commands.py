@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from enose.errors import EnoseError
-from enose.link.commands import MOST_A_SECOND, seal
+from enose.link.commands import MAX_PER_SECOND, seal
 from enose.model.file import Model
 from enose_host.remote.client import Client, Table
 
@@ -26,7 +26,7 @@ class Remote:
         self.status: Table | None = None
         self.replies: list[Table] = []
         self.nonce: Any = ""
-        self.sent_s: deque[float] = deque(maxlen=MOST_A_SECOND - 1)
+        self.sent_s: deque[float] = deque(maxlen=MAX_PER_SECOND - 1)
 
     def open(self) -> None:
         """Connect, and fail at once unless the node is online."""

@@ -138,14 +138,14 @@ def test_a_file_that_has_gone_is_counted_and_the_rest_delivered(tmp_path):
 
 @pytest.mark.parametrize(("code", "lost"), [(errno.EIO, True), (errno.ENOMEM, False)])
 def test_a_read_that_fails_in_mid_batch_neither_stalls_nor_hides_a_loss(tmp_path, monkeypatch, code, lost):
-    boot, read, calls = Boot(tmp_path, 200_000).sample(500), records.Scan._next, iter(range(10**6))
+    boot, read, calls = Boot(tmp_path, 200_000).sample(500), records.Cursor._next, iter(range(10**6))
 
     def failing(*arguments):
         if next(calls) == 12:
             raise OSError(code, "failed")
         return read(*arguments)
 
-    monkeypatch.setattr(records.Scan, "_next", failing)
+    monkeypatch.setattr(records.Cursor, "_next", failing)
     sent = seqs(boot.drain() + boot.drain())
     assert len(sent) + boot.outbox.dropped == 500 and bool(boot.outbox.dropped) == lost and sent[-1] == 499
 
@@ -163,7 +163,7 @@ def test_whatever_is_read_from_a_mangled_file_was_written_to_it(edits):
     data = b"".join(records.joined(items))
     for at, inserted, cut in edits:
         data = data[:at] + inserted + data[at + cut :]
-    found = {records.message(item) for item in records.Scan().items(BytesIO(data), len(data))}
+    found = {records.message(item) for item in records.Cursor().items(BytesIO(data), len(data))}
     assert found <= {records.message(item) for item in items}
     assert edits or len(found) == 8
 
@@ -219,7 +219,7 @@ def test_with_a_full_disk_and_no_broker_memory_is_bounded(tmp_path):
     boot = Boot(tmp_path)
     boot.store.full = True
     sent = boot.sample(2000, result_every=100).drain()
-    assert len(sent) == 2020 - boot.outbox.dropped <= Store.most_held
+    assert len(sent) == 2020 - boot.outbox.dropped <= Store.max_held
     assert sum("best" in record for record in sent) == 20
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 TIMESYNCD_MARK = Path("/run/systemd/timesync/synchronized")
 HARDWARE_CLOCK = Path("/sys/class/rtc/rtc0/since_epoch")
 UNSYNCHRONISED = 5  # adjtimex's TIME_ERROR
-EARLIEST_S = 1_767_225_600  # 2026, before which no enose ran
+EARLIEST_S = 1_767_225_600  # 2026, an earlier date must be wrong
 AGREEMENT_S = 60
 
 
@@ -42,7 +42,7 @@ def _synchronised() -> bool:
 
 
 def _kept_by_battery() -> bool:
-    """A Pi 5 without its battery has a hardware clock too, but one that disagrees with the saved date."""
+    """Whether a hardware clock agrees with the date. On a Pi 5 without a battery, it does not."""
     try:
         return abs(int(HARDWARE_CLOCK.read_text()) - time.time()) < AGREEMENT_S
     except OSError:

@@ -1,5 +1,6 @@
 """Buses and outputs on Linux: smbus2, spidev, pyserial and gpiozero."""
 
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -68,7 +69,7 @@ class Hardware:
         self.outputs = {name: _output(name, output) for name, output in config["outputs"].items()}
 
     def open(self, device: dict[str, Any]) -> Any:
-        """The bus of a sensor or ADC. Any other type of bus is a module here, with a class `Bus`."""
+        """Open a device's bus. A type that is not in BUSES is a module here, with a class `Bus`."""
         settings = self.buses[device["bus"]]
         kind = BUSES.get(settings["type"]) or import_module(f"{__package__}.{settings['type']}").Bus
         return kind(settings, device)
@@ -85,8 +86,6 @@ class Hardware:
 
 
 def _output(name: str, output: dict[str, Any]) -> Any:
-    import warnings
-
     import gpiozero
 
     try:

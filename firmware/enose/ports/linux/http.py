@@ -15,7 +15,7 @@ MAX_REPLY_BYTES = 64 * 1024 * 1024
 
 
 class Bus:
-    """One request at a time, straight to the board's host: no proxy, and no redirect."""
+    """Sends one request at a time to the instrument. It uses no proxy and follows no redirect."""
 
     patience_s = 0.005  # a quick reply then costs no second poll
 
@@ -32,7 +32,7 @@ class Bus:
         Thread(target=self._run, args=(method, path, self.pending, self.deadline_s), daemon=True).start()
 
     def reply(self) -> tuple[int, bytes] | None:
-        """The status and body, or None while there is none yet. Raises OSError."""
+        """Return the status and body, or None while there is none yet. Raises OSError."""
         if wait([self.pending], self.patience_s).done:
             return self.pending.result()
         if time.monotonic() > self.deadline_s:
@@ -49,10 +49,10 @@ class Bus:
                     if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline_s:
                         raise OSError("the reply is too long")
                 if response.length:
-                    raise OSError("the reply broke off")
+                    raise OSError("the reply is incomplete")
                 pending.set_result((response.status, bytes(body)))
         except (OSError, HTTPException, ValueError) as error:
             pending.set_exception(OSError(getattr(error, "strerror", None) or str(error)[:100]))
 
     def close(self) -> None:
-        """Each request has its own connection, which its thread closes."""
+        """Do nothing. Each request closes its own connection."""

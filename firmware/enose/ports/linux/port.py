@@ -21,18 +21,16 @@ class Port:
         self.real_clock = Clock()
         self.clock = clock or self.real_clock
         self.store = Store(folder)
-        self.secrets = secrets
-        self.reset_cause = "power"
+        self.secrets, self.reset_cause = secrets, "power"
         self.supervisor = os.environ.get("NOTIFY_SOCKET")
         self.fed_s = -FEED_EVERY_S * 1.0
 
     def own_folder(self) -> None:
-        """Lock the state folder, and keep there the traceback of a fatal signal, such as the watchdog's."""
+        """Lock the state folder. If a fatal signal ends the node, its traceback is saved there."""
         self.store.lock()
-        if self.store.size("traceback"):
-            self.reset_cause = "crash"
         try:
-            if self.reset_cause == "crash":
+            if self.store.size("traceback"):
+                self.reset_cause = "crash"
                 self.store.rename("traceback", "last-traceback")
             faulthandler.enable(os.open(self.store.path("traceback"), os.O_WRONLY | os.O_CREAT, 0o600))
         except OSError as error:
@@ -44,7 +42,7 @@ class Port:
         return Transport(settings)
 
     def feed(self) -> None:
-        """Tell systemd, if it is watching."""
+        """Feed systemd's watchdog, if there is one."""
         if self.supervisor and time.monotonic() - self.fed_s >= FEED_EVERY_S:
             self.fed_s = time.monotonic()
             address = "\0" + self.supervisor[1:] if self.supervisor[0] == "@" else self.supervisor
@@ -64,7 +62,7 @@ class Port:
             print(text, file=sys.stderr, flush=True)
 
     def show(self, message: str) -> None:
-        """Losing the reader, as with `| head`, stops the node and is no crash."""
+        """Print a message. If the reader has gone, as with `| head`, stop the node without a crash."""
         try:
             print(message, flush=True)
         except OSError as error:

@@ -13,8 +13,8 @@ SYNC_EVERY_S = 5
 
 class Store(store.Store):
     commit_ms = 0  # the kernel gathers writes, and keeps them if the process is killed
-    most_held = 50_000
-    lasting = True  # a temporary folder is not worth waiting for the disk
+    max_held = 50_000
+    lasting = True  # False for a temporary folder, which is never synced
 
     def __init__(self, folder: str) -> None:
         os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -23,7 +23,7 @@ class Store(store.Store):
         self.unsynced: set[str] = set()
 
     def lock(self) -> None:
-        """Held until the process ends, however it ends."""
+        """Keep other nodes out of the folder until this process ends."""
         import fcntl
 
         self.locked = os.open(self.folder, os.O_RDONLY)

@@ -1,4 +1,4 @@
-"""Time on a board: ticks that wrap, and no date until a time server gives one."""
+"""A board's clock. It has no date until a time server gives one."""
 
 import time
 
@@ -6,7 +6,7 @@ import machine
 
 
 class Clock:
-    """All in integers, since a float32 holds a Unix time only to 128 s."""
+    """Times are integers, because a float32 holds a Unix time only to 128 s."""
 
     def __init__(self) -> None:
         self.ticks = time.ticks_ms()  # type: ignore[attr-defined]
@@ -32,6 +32,6 @@ class Clock:
 
 
 def set_calendar(unix_s: int) -> None:
-    """TLS checks a certificate's dates against the chip's calendar. An ESP32's may count from 2000."""
+    """Set the chip's calendar, which TLS uses to check certificates. An ESP32 may count from 2000."""
     date = time.gmtime(unix_s - (946_684_800 if time.gmtime(0)[0] == 2000 else 0))
     machine.RTC().datetime(date[:3] + (date[6],) + date[3:6] + (0,))

@@ -18,7 +18,7 @@ class Hardware:
         }
 
     def open(self, device: "dict[str, Any]") -> "Any":
-        """Each type of bus is a module here, so that only those in use take heap."""
+        """Open a device's bus. Each type of bus has its own module, so unused types take no memory."""
         settings = self.buses[device["bus"]]
         module = __import__("enose.ports.micropython." + settings["type"], None, None, ["Bus"])
         try:

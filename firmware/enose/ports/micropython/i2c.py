@@ -2,13 +2,9 @@
 
 import machine
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 class Bus:
-    def __init__(self, settings: "dict[str, Any]", device: "dict[str, Any]") -> None:
+    def __init__(self, settings: dict[str, int], device: dict[str, int]) -> None:
         sda, scl = machine.Pin(settings["sda"]), machine.Pin(settings["scl"])
         self.bus = machine.I2C(settings["number"], sda=sda, scl=scl, freq=settings["hertz"])
 
@@ -21,4 +17,4 @@ class Bus:
         return self.bus.readfrom_mem(address, register, count)
 
     def close(self) -> None:
-        """Opening it again sets it up afresh, and other chips share it."""
+        """Do nothing, because other chips share the bus."""

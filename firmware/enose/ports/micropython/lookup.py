@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Generator
     from typing import Any
 
+    from enose.ports.micropython.clock import Clock
+
 DNS_PORT = 53
 MDNS = ("224.0.0.251", 5353)
 TRIES = 3
@@ -21,8 +23,8 @@ WAIT_MS = 2000
 NTP_TO_UNIX_S = 2_208_988_800
 
 
-def address(host: str, port: int, name_server: str, clock: "Any") -> "Generator[None, None, Any]":
-    """Returns what a socket can connect to. A `.local` name is asked of the whole network."""
+def address(host: str, port: int, name_server: str, clock: "Clock") -> "Generator[None, None, Any]":
+    """Return an address that a socket can connect to. A `.local` name is looked up with mDNS."""
     if not host.replace(".", "").isdigit():
         mark = os.urandom(2)
         labels = b"".join(bytes([len(label)]) + label for label in host.encode().split(b".") if label)
@@ -36,7 +38,7 @@ def address(host: str, port: int, name_server: str, clock: "Any") -> "Generator[
     return socket.getaddrinfo(host, port)[0][-1]
 
 
-def unix_ms(server: "Any", clock: "Any") -> "Generator[None, None, int]":
+def unix_ms(server: "Any", clock: "Clock") -> "Generator[None, None, int]":
     mark = os.urandom(8)  # a server sends our transmit time back, so it serves to match the reply
     reply, trip_ms = yield from _ask(server, b"\x23" + bytes(39) + mark, 24, mark, clock)
     # An alarm in the leap bits, or a stratum outside 1 to 15, says that the server's own clock is not set.
@@ -48,9 +50,9 @@ def unix_ms(server: "Any", clock: "Any") -> "Generator[None, None, int]":
 
 
 def _ask(
-    server: "Any", question: bytes, at: int, mark: bytes, clock: "Any"
+    server: "Any", question: bytes, at: int, mark: bytes, clock: "Clock"
 ) -> "Generator[None, None, tuple[bytes, int]]":
-    """Returns the reply that has `mark` at `at`, or an empty one, and how many ms it took."""
+    """Send a question. Return the reply (empty if none has `mark` at offset `at`) and its delay in ms."""
     for _ in range(TRIES):
         sock = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
@@ -71,7 +73,7 @@ def _ask(
 
 
 def _first_address(reply: bytes) -> str | None:
-    """The first IPv4 record, past the questions and any aliases."""
+    """Return the first IPv4 address in a DNS reply."""
     try:
         at = 12
         for index in range(reply[5] + reply[7]):

@@ -23,7 +23,7 @@ def connect(settings: "dict[str, Any]") -> bytes:
 
 
 def subscribe(number: int, topics: list[str]) -> bytes:
-    """At QoS 0: a clean session is never sent anything twice, so QoS 1 would add only packets."""
+    """Subscribe at QoS 0. QoS 1 gains nothing, because a clean session gets no message twice."""
     return _packet(0x82, struct.pack("!H", number) + b"".join(_field(topic) + b"\0" for topic in topics))
 
 
@@ -45,14 +45,13 @@ def _field(value: str | bytes) -> bytes:
 
 
 class Splitter:
-    """Cuts a stream into packets. One that is too large to hold is passed over as it arrives."""
+    """Cuts a stream into packets, and skips any packet that is too large to hold."""
 
     def __init__(self) -> None:
-        self.held = b""
-        self.skip_bytes = 0
+        self.held, self.skip_bytes = b"", 0
 
     def feed(self, data: memoryview) -> list[tuple[int, bytes]]:
-        """Returns (first byte, body) of each packet that `data` completes."""
+        """Return (first byte, body) of each packet that `data` completes."""
         if self.skip_bytes >= len(data):
             self.skip_bytes -= len(data)
             return []

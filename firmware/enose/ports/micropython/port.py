@@ -8,21 +8,22 @@ from enose.ports.store import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
 class Port:
     """See `Node` for the interface."""
 
-    def __init__(self, config: "dict[str, Any]", folder: str, secrets: dict[str, str], feed: "Any") -> None:
+    def __init__(
+        self, config: "dict[str, Any]", folder: str, secrets: dict[str, str], feed: "Callable[[], None]"
+    ) -> None:
         self.clock = self.real_clock = Clock()
         self.store = Store(folder)
-        self.wifi_settings = config["wifi"]
-        self.secrets = secrets
+        self.wifi_settings, self.secrets, self.feed = config["wifi"], secrets, feed
         self.reset_cause = reset_cause()
-        self.feed = feed
         self.say = self.show = print
-        # Not a time to trust, but late enough for a broker's certificate where no time server is in reach.
+        # Records do not use this date. It lets TLS accept a certificate when there is no time server.
         set_calendar(config["flashed_unix_s"])
 
     def connect(self, settings: "dict[str, Any]") -> "Any":

@@ -29,4 +29,4 @@ class Bus:
         return self.port.read(256) or b""
 
     def close(self) -> None:
-        """Opening it again sets it up afresh."""
+        """Do nothing. Opening the port again resets it."""

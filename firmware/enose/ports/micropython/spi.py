@@ -2,13 +2,9 @@
 
 import machine
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 class Bus:
-    def __init__(self, settings: "dict[str, Any]", device: "dict[str, Any]") -> None:
+    def __init__(self, settings: dict[str, int], device: dict[str, int]) -> None:
         pins = {name: machine.Pin(settings[name]) for name in ("sck", "mosi", "miso")}
         self.bus = machine.SPI(settings["number"], baudrate=settings["hertz"], polarity=0, phase=0, **pins)
         self.select = machine.Pin(device["chip_select"], machine.Pin.OUT, value=1)
@@ -23,4 +19,4 @@ class Bus:
         return reply
 
     def close(self) -> None:
-        """Opening it again sets it up afresh, and other chips share it."""
+        """Do nothing, because other chips share the bus."""

@@ -1,10 +1,10 @@
 """An MQTT client that never waits: QoS 1, a last will, verified TLS, and a deadline on every answer."""
 
 import errno
-import os
 import select
 import socket
 
+from enose.backoff import Backoff
 from enose.errors import EnoseError
 from enose.ports.micropython import packets
 
@@ -13,28 +13,28 @@ if TYPE_CHECKING:
     from collections.abc import Generator
     from typing import Any
 
+    from enose.ports.micropython.clock import Clock
+    from enose.ports.micropython.wifi import Wifi
+
 CONNECT_MS = 30_000  # a Pico needs several seconds for a TLS handshake
 ANSWER_MS = 15_000
-FIRST_RETRY_MS = 1000
-LAST_RETRY_MS = 60_000
 FAILURES_TO_REJOIN = 12
-# With its small pool full, lwIP blocks even a non-blocking write for 10 s, which trips the watchdog.
+# When lwIP's buffers are full, even a non-blocking write blocks for 10 s, and the watchdog resets the board.
 WINDOW_BYTES = 3072
 WRITE_BYTES = 1024
-READS_A_POLL = 64
+READS_PER_POLL = 64
 CONNECT, PING, SUBSCRIBE = -1, 0, 1  # keys of `awaited`; publishes are numbered from 2
 
 
 class Transport:
-    """It reconnects by itself and never sends a message twice: the outbox does that."""
+    """An MQTT client that reconnects by itself. Only the outbox sends a message again."""
 
-    def __init__(self, settings: "dict[str, Any]", clock: "Any", wifi: "Any") -> None:
-        self.settings = settings
-        self.clock = clock
-        self.wifi = wifi
+    def __init__(self, settings: "dict[str, Any]", clock: "Clock", wifi: "Wifi") -> None:
+        self.settings, self.clock, self.wifi = settings, clock, wifi
+        self.backoff = Backoff()
         self.tls: Any = None
         if settings["tls"]:
-            from enose.ports.micropython.trust import context
+            from enose.ports.micropython.certificates import context
 
             self.tls = context(settings["ca_file"])
         self.buffer = memoryview(bytearray(256))
@@ -42,10 +42,10 @@ class Transport:
         self.stream: Any = None
         self.number = SUBSCRIBE
         self.failures = self.retry_at_ms = 0
-        self._hang_up()
+        self._disconnect()
 
     def poll(self) -> "list[tuple[Any, ...]]":
-        """A list of ("up",), ("down", reason), ("ack", token), ("message", topic, data, retained)."""
+        """Return events: ("up",), ("down", reason), ("ack", token), ("message", topic, data, retained)."""
         self.wifi.poll()
         self.events: list[tuple[Any, ...]] = []
         if self.clock.uptime_ms() >= self.retry_at_ms:
@@ -57,20 +57,20 @@ class Transport:
         return self.events
 
     def publish(self, topic: str, payload: bytes, retain: bool = False) -> int | None:
-        """Returns the token of the acknowledgement to come, or None if offline or out of room."""
+        """Send a message. Return the token that its "ack" event will have, or None if it must wait."""
         if not self.connected or self.window_bytes >= WINDOW_BYTES:
             return None
         self.number = self.number + 1 if self.number < 0xFFFF else SUBSCRIBE + 1
         head = packets.publish_head(self.number, topic, len(payload), retain)
-        # A large payload is not copied, to spare the heap.
+        # A large payload is not copied, to save memory.
         self._send(self.number, [head + payload] if len(payload) < WRITE_BYTES else [head, payload])
         return self.number
 
     def close(self) -> None:
-        """Leave without the last will, if the socket takes the goodbye at once."""
+        """Disconnect. The broker sends the last will only if the socket is too busy for DISCONNECT."""
         if self.connected:
             self._send(PING, [b"\xe0\0"])
-        self._hang_up()
+        self._disconnect()
 
     def _session(self) -> "Generator[None, None, None]":
         yield from self._open()
@@ -123,7 +123,7 @@ class Transport:
                 self.unsent.pop(0)
 
     def _read(self, splitter: packets.Splitter) -> None:
-        for _ in range(READS_A_POLL):
+        for _ in range(READS_PER_POLL):
             count = self.stream.readinto(self.buffer)
             if count is None:
                 return
@@ -143,7 +143,8 @@ class Transport:
             topic = str(body[2 : 2 + number], "utf-8")
             self.events.append(("message", topic, body[2 + number :], bool(first & 1)))
         elif first == 0x40 and number > SUBSCRIBE and self._answered(number):
-            self.failures = 0  # not at the login: a broker that drops us right after it deserves the back-off
+            self.failures = 0
+            self.backoff.reset()  # not at the login, because a broker may disconnect right after it
             self.events.append(("ack", number))
         elif first not in (0x90, 0xD0) or not self._answered(number):
             raise EnoseError("the server does not speak MQTT")
@@ -165,35 +166,33 @@ class Transport:
             self._send(SUBSCRIBE, [packets.subscribe(SUBSCRIBE, self.settings["subscriptions"])])
 
     def _check_deadlines(self) -> None:
-        """Every packet that we send has an answer, so a half-open connection shows as a late one."""
+        """Detect a dead connection by a late answer. Every packet that we send has one."""
         now = self.clock.uptime_ms()
         if self.awaited:
             limit_ms = min(ANSWER_MS, self.settings["keepalive_s"] * 1000) if self.connected else CONNECT_MS
             late_ms = now - min(self.awaited.values())[0]
-            # An answer may be queued behind a long message, so a link that still talks gets more time.
+            # An answer may be queued behind a long message, so wait longer while bytes still arrive.
             if late_ms > limit_ms and (now - self.heard_ms > limit_ms or late_ms > 8 * limit_ms):
                 raise EnoseError(f"the broker has not answered for {late_ms // 1000} s")
         if self.connected and not self.awaited and now - self.sent_ms > self.settings["keepalive_s"] * 500:
             self._send(PING, [b"\xc0\0"])
 
     def _fail(self, error: Exception) -> None:
-        self._hang_up()
+        self._disconnect()
         reason = " ".join(str(error).split())
         if not isinstance(error, EnoseError):
             kind = "TLS refused" if isinstance(error, ValueError) else "no connection to"
             reason = f"{kind} the broker {self.settings['host']}: {reason}"
         self.events.append(("down", reason))
-        wait_ms = min(LAST_RETRY_MS, FIRST_RETRY_MS << min(self.failures, 16))
-        # Jitter keeps a fleet from coming back all at once.
-        self.retry_at_ms = self.clock.uptime_ms() + wait_ms * (256 + os.urandom(1)[0]) // 512
+        self.retry_at_ms = self.clock.uptime_ms() + self.backoff.failed(jitter=True)
         self.failures += 1
         if self.failures % FAILURES_TO_REJOIN == 0:
             self.wifi.rejoin()
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         if self.sock:
             self.stream.close()
-            self.sock.close()  # after a failed handshake, TLS has let go of it
+            self.sock.close()  # after a failed handshake, closing the stream does not close it
         self.sock = self.stream = self.session = None
         self.connected = False
         self.awaited: dict[int, tuple[int, int]] = {}  # number: (uptime when sent, bytes)

@@ -5,25 +5,25 @@ import sys
 import machine
 
 CHIP_MS = 8000  # an RP2040 can count no further than 8,388
-PATIENCE_S = 60
+LIMIT_S = 60
 
 reset = machine.reset
 
 
 class Watchdog:
-    """A model's self-test can outlast the chip's watchdog, so a timer feeds that while the node feeds this.
+    """A watchdog with a longer limit than the chip's, because a model's self-test can be slow.
 
-    The timer runs between bytecodes: an interpreter that hangs is still reset by the chip.
+    A timer feeds the chip's watchdog. If the interpreter hangs, the timer stops and the chip resets.
     """
 
     def __init__(self) -> None:
-        self.left_s = PATIENCE_S
+        self.left_s = LIMIT_S
         self.chip = machine.WDT(timeout=CHIP_MS)
         # A Pico has only virtual timers, and an ESP32 only real ones.
         self.timer = machine.Timer(0 if sys.platform == "esp32" else -1)
         self.timer.init(period=1000, callback=self._tick)
 
-    def feed(self, seconds: int = PATIENCE_S) -> None:
+    def feed(self, seconds: int = LIMIT_S) -> None:
         self.left_s = seconds
 
     def _tick(self, _: object) -> None:
@@ -33,7 +33,7 @@ class Watchdog:
 
 
 def reset_cause() -> str:
-    """A Pico calls `reset()` a watchdog's too, but before any reset that it means, the node notes why."""
+    """Return why the board reset. A Pico also reports `reset()` as "watchdog"; see `Crashes.note`."""
     cause = machine.reset_cause()
     if cause == machine.WDT_RESET:
         return "watchdog"

@@ -1,4 +1,4 @@
-"""Staying on Wi-Fi, and setting the clock while there. Nothing here waits."""
+"""The Wi-Fi connection, which also sets the clock from a time server. Nothing here blocks."""
 
 import network
 
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Generator
     from typing import Any
 
+    from enose.ports.micropython.clock import Clock
+
 JOIN_MS = 30_000
 TIME_RETRY_MS = 60_000
 TIME_REFRESH_MS = 3_600_000
@@ -18,10 +20,8 @@ TIME_REFRESH_MS = 3_600_000
 class Wifi:
     """`settings` is a board's [wifi] table."""
 
-    def __init__(self, settings: "dict[str, Any]", password: str | None, clock: "Any") -> None:
-        self.settings = settings
-        self.password = password
-        self.clock = clock
+    def __init__(self, settings: "dict[str, Any]", password: str | None, clock: "Clock") -> None:
+        self.settings, self.password, self.clock = settings, password, clock
         if settings["country"]:
             network.country(settings["country"])
         self.radio = network.WLAN(network.STA_IF)
@@ -41,18 +41,18 @@ class Wifi:
                 self.time_job = None
 
     def rejoin(self) -> None:
-        """Start from a radio that is off, since a driver can be stuck while it reports a link."""
+        """Turn the radio off and join again. A driver can be stuck while it reports a connection."""
         self.join_at_ms = self.clock.uptime_ms() + JOIN_MS
         try:
             self.radio.active(False)
             self.radio.active(True)
-            self.radio.config(pm=self.radio.PM_NONE)  # a dozing radio misses packets
+            self.radio.config(pm=self.radio.PM_NONE)  # a radio that saves power misses packets
             self.radio.connect(self.settings["ssid"], self.password or "")
         except (OSError, RuntimeError):
             pass  # `address` reports that there is no link, and the next try is set
 
     def address(self, host: str, port: int) -> "Generator[None, None, Any]":
-        """Waits out a join that is under way."""
+        """Look up a host's address. If the board is still joining the network, wait for that first."""
         give_up_ms = self.join_at_ms
         while not self.radio.isconnected():
             refused = self.radio.status() == network.STAT_WRONG_PASSWORD
