@@ -15,7 +15,7 @@ from enose.model.classifier import Classifier
 from enose.model.file import load
 from enose.ports.linux import store
 from enose_host import boards
-from enose_host.remote import commands
+from enose_host.remote import client
 from support.nodes import KEY, Bench
 
 
@@ -108,15 +108,15 @@ def test_a_sent_model_that_starts_to_fail_later_is_rolled_back(tmp_path, models,
 class Line:
     """Stands in for a sender's transport and clock. The node loses power after command `cut`."""
 
-    broker, close = "the broker", None
+    broker, close, connected = "the broker", None, True
 
     def __init__(self, monkeypatch, cut=0):
         self.now_s, self.cut, self.done, self.events, self.ignored = 0.0, cut, [], [], 0
         self.commands = Commands("barn", KEY, 1000, self.done.append)
-        monkeypatch.setattr(commands, "time", self)
-        monkeypatch.setattr("enose_host.remote.client.Transport", lambda _: self)
+        monkeypatch.setattr(client, "time", self)
+        monkeypatch.setattr(client, "Transport", lambda _: self)
         config = boards.load("ims-serial", {"node": "barn", "mqtt.broker": "mqtt://127.0.0.1:1"})
-        self.remote = commands.Remote(config, KEY, 20)
+        self.remote = client.Remote(config, KEY, 20)
 
     def monotonic(self):
         return self.now_s

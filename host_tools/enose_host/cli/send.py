@@ -26,7 +26,7 @@ def command(
     from enose_host import boards
     from enose_host.deployment import logins
     from enose_host.durations import parse_ms
-    from enose_host.remote.commands import Remote
+    from enose_host.remote.client import Remote
 
     fields = _fields(action, arguments or [])
     if not broker:
@@ -39,7 +39,7 @@ def command(
             f"{logins.key_file(node)} from the computer that deployed or flashed it"
         )
     with closing(Remote(config, key, parse_ms(timeout, "--timeout") / 1000)) as remote:
-        remote.open()
+        remote.find_node()
         if action == "update":
             with progress() as report:
                 reply = remote.update(fields["model"], report)

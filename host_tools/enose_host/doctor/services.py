@@ -6,16 +6,15 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from enose.errors import EnoseError
 from enose.ports.linux.clock import is_set
+from enose.types import Table
 from enose_host.doctor.findings import Finding, bad_channels, failure
 from enose_host.doctor.wiring import readings
 from enose_host.recorder.running_node import LATE_MS
-from enose_host.remote.listener import Listener
+from enose_host.remote.client import REPORTS, Remote
 
-Table = dict[str, Any]
 LEAST_FREE_BYTES = 100 * 10**6
 BROKER_ADVICE = (
     "Check the broker's address and login. Mosquitto takes other computers only if it has a listener"
@@ -65,14 +64,16 @@ def _broker(config: Table) -> Finding:
             "warn", "broker", "none is set, so results are only printed", "Give --broker, or set mqtt.broker"
         )
     try:
-        with closing(Listener(config, ("reply",))) as listener:
-            echoed = listener.echo()
+        with closing(Remote(config, kinds=("reply",))) as remote:
+            echoed = remote.echo()
     except EnoseError as error:
         return failure("broker", str(error), BROKER_ADVICE)
     if echoed:
         return _connected(config)
     found = f"it takes the login, but a message to enose/{config['node']}/reply did not come back"
-    advice = f"Let this login read and write enose/{config['node']}/#: a broker drops the rest without a word"
+    advice = (
+        f"Let this login read and write enose/{config['node']}/#: a broker drops forbidden messages silently"
+    )
     return Finding("FAIL", "broker", found, advice)
 
 
@@ -82,16 +83,16 @@ def _connected(config: Table) -> Finding:
 
 
 def node(config: Table) -> Iterator[Finding]:
-    """What a running node says of itself."""
+    """Check a running node by what it publishes."""
     subject = "broker"
     try:
-        with closing(Listener(config)) as listener:
+        with closing(Remote(config, kinds=REPORTS)) as remote:
             yield _connected(config)
             subject = "node"
-            listener.find_node()
-            yield from _health(listener.node, listener.status, listener.health)
-            if listener.status["period_ms"]:  # otherwise it scans, and a scan may be hours away
-                yield _reading(listener)
+            remote.find_node()
+            yield from _health(remote.node, remote.status, remote.health)
+            if remote.status.get("period_ms"):  # otherwise it scans, and a scan may be hours away
+                yield _reading(remote)
     except EnoseError as error:
         yield failure(subject, str(error), BROKER_ADVICE)
 
@@ -99,11 +100,11 @@ def node(config: Table) -> Iterator[Finding]:
 def _health(name: str, status: Table, health: Table) -> Iterator[Finding]:
     model = f"the model {status['model']}" if status.get("model") else "no model"
     yield Finding("ok", "node", f"{name} is online, with firmware {status.get('firmware')} and {model}")
-    if health.get("boot") != status["boot"]:
+    if not health or health.get("boot") != status.get("boot"):
         yield Finding("warn", "node", "its health has not come", f"Check who may read enose/{name}/health")
         return
-    yield from bad_channels({channel: str(reason) for channel, reason in health["faults"].items()})
-    for problem in health["problems"]:
+    yield from bad_channels({channel: str(reason) for channel, reason in health.get("faults", {}).items()})
+    for problem in health.get("problems", []):
         yield failure("node", str(problem), "See docs/troubleshooting.md")
     if health.get("paused"):
         yield Finding("warn", "cycle", "it is paused", f"Run: enose send {name} resume")
@@ -113,14 +114,12 @@ def _health(name: str, status: Table, health: Table) -> Iterator[Finding]:
         yield Finding("ok", "clock", "the node's is set")
 
 
-def _reading(listener: Listener) -> Finding:
-    if not listener.wait(lambda: listener.readings, listener.status["period_ms"] + LATE_MS):
-        return Finding(
-            "FAIL", "sensors", "no reading came", f"Check who may use enose/{listener.node}/reading"
-        )
-    values = listener.readings[-1]["values"]
+def _reading(remote: Remote) -> Finding:
+    if not remote.wait(lambda: remote.readings, (remote.status["period_ms"] + LATE_MS) / 1000):
+        return Finding("FAIL", "sensors", "no reading came", f"Check who may use enose/{remote.node}/reading")
+    values = remote.readings[-1]["values"]
     good = {channel: value for channel, value in values.items() if value is not None}
-    found = f"{len(good)} of {len(values)} channels are good" + ": " * bool(good)
-    return Finding(
-        "ok" if good == values else "FAIL", "sensors", found + readings(good, listener.status["units"])
-    )
+    found = f"{len(good)} of {len(values)} channels are good"
+    if good:
+        found += ": " + readings(good, remote.status.get("units", {}))
+    return Finding("ok" if good == values else "FAIL", "sensors", found)

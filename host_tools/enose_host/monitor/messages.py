@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from enose_host import payloads
 from enose_host.monitor.database import LAST_MS
 
 KINDS = ("status", "reading", "result", "health")
@@ -18,12 +19,6 @@ LARGEST = 1e38  # summaries are float32
 HEAD = ("boot", "seq", "time", "uptime_ms", "phase")
 CURVE = ("odour", "climate", "smoke")
 NUMBER = (int, float)
-TYPES: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("phase", "status", "label", "best"), (str,)),
-    **dict.fromkeys(("odour", "climate", "confidence", "period_ms", "backlog", "dropped"), NUMBER),
-    **dict.fromkeys(("values", "units", "faults"), (dict,)),
-    **dict.fromkeys(("labels", "problems", "failed"), (list,)),
-}
 
 
 class Malformed(Exception):
@@ -80,8 +75,9 @@ def parse(topic: str, payload: bytes, arrived_ms: int, retained: bool = False) -
         raise Malformed("its boot is not a short string or an integer")
     if seq is not None and _whole(seq, 2**53) != seq:
         raise Malformed("its seq is not a whole number from 0")
+    body = payloads.well_typed(kind, body)
     if kind in ("reading", "result"):
-        _check_record(body)
+        _check_record(kind, body)
     uptime_ms = _whole(body.get("uptime_ms"), LONGEST_UPTIME_MS)
     # A time that would put the boot before 1970, or its end past the last date, is no time.
     time_ms = _whole(body.get("time"), LAST_MS - LONGEST_UPTIME_MS, uptime_ms or 0)
@@ -100,16 +96,13 @@ def _body(kind: str, payload: bytes) -> dict[str, Any]:
         raise Malformed("it is not JSON") from None
     if not isinstance(body, dict):
         raise Malformed("it is not a JSON object")
-    return {
-        k: v for k, v in body.items() if v is None and k != "values" or isinstance(v, TYPES.get(k, object))
-    }
+    return body
 
 
-def _check_record(body: dict[str, Any]) -> None:
+def _check_record(kind: str, body: dict[str, Any]) -> None:
     if not body.keys() & {"seq", "values", "status", "odour"}:
         raise Malformed("it has no seq, values, status or odour")
-    values = body.get("values", ())
-    if len(values) > MOST_CHANNELS:
+    if kind == "reading" and len(body.get("values", ())) > MOST_CHANNELS:
         raise Malformed(f"it has more than {MOST_CHANNELS} channels")
 
 

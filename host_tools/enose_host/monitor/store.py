@@ -150,7 +150,7 @@ class Store:
     def _insert(self, node: Node, boot: Boot, message: Message, time_ms: int) -> bool:
         names, numbers, rest = message.numbers()
         seq = -1 - (message.kind == "result") if message.seq is None else message.seq
-        phase = PHASE_CODES.get(message.body.get("phase") or "", 0)
+        phase = PHASE_CODES.get(message.body.get("phase", ""), 0) if message.kind == "reading" else 0
         place = (node.id, time_ms, boot.id, seq, message.uptime_ms, message.time_ms is not None)
         content = (self._layout(message.kind, names), struct.pack(f"<{len(names)}d", *numbers))
         cursor = self.db.execute(

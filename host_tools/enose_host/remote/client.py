@@ -1,46 +1,163 @@
-"""A guest on one node's topics: what `send`, `record` and `doctor` reach a running node with."""
+"""An MQTT client for one running node. It hears what the node publishes, and sends it commands."""
 
 import json
+import math
 import os
-from collections.abc import Iterator
-from typing import Any
+import time
+from base64 import b64encode
+from collections import deque
+from collections.abc import Callable
 
 from enose.errors import EnoseError
 from enose.link import uplink
+from enose.link.commands import MAX_PER_SECOND, seal
+from enose.model.file import Model
 from enose.ports.linux.transport import Transport
+from enose.types import Table
+from enose_host import payloads
 from enose_host.deployment import logins
 
-Table = dict[str, Any]
+REPORTS = ("status", "health", "reading")
+POLL_S = 0.005
+RETAINED_S = 2  # the time for the broker to hand over a node's status and health
+ECHO_S = 5
+RESEND_S = 3
+BURST_S = 1.25  # a node counts commands over one second, and may read them a little late
 
 
-class Client:
-    def __init__(self, config: Table, kinds: tuple[str, ...], purpose: str) -> None:
-        """It hears the topics in `kinds`. It has a client id of its own, since the node's would evict it."""
-        self.prefix = f"enose/{config['node']}/"
+class Remote:
+    """Connects at once, or raises EnoseError. `config` has a board's `node` and `mqtt`.
+
+    `key` signs commands, and each reply may take `timeout_s`. `kinds` are the topics to subscribe to.
+    """
+
+    def __init__(
+        self,
+        config: Table,
+        key: str = "",
+        timeout_s: float = 20,
+        kinds: tuple[str, ...] = ("reply", "status"),
+    ) -> None:
+        self.node, self.key, self.timeout_s, self.kinds = config["node"], key, timeout_s, kinds
+        if not config["mqtt"]["broker"]:
+            raise EnoseError(f"{self.node} is reached through its broker. Give --broker, or set mqtt.broker")
+        self.status: Table = {}
+        self.health: Table = {}
+        self.readings: list[Table] = []
+        self.replies: dict[str, Table] = {}  # by the command's id
+        self.nonce = ""
+        self.sent_s: deque[float] = deque(maxlen=MAX_PER_SECOND - 1)
+        self.prefix = f"enose/{self.node}/"
         settings = uplink.settings(config, logins.from_environment().get("mqtt_password"))
-        own = {"client_id": f"enose-{purpose}-{os.urandom(4).hex()}", "will": None}
+        # With the node's own client id, the broker would disconnect the node.
+        own = {"client_id": f"enose-remote-{os.urandom(4).hex()}", "will": None}
         self.transport = Transport(settings | own | {"subscriptions": [self.prefix + kind for kind in kinds]})
-        self.broker, self.close = self.transport.broker, self.transport.close
+        self.close = self.transport.close
+        self.wait(lambda: self.transport.connected, math.inf)  # the transport has its own deadline
 
     @property
-    def connected(self) -> bool:
-        return self.transport.connected
+    def online(self) -> bool:
+        return self.status.get("state") == "online"
 
-    def publish(self, kind: str, data: bytes) -> None:
-        self.transport.publish(self.prefix + kind, data)
-
-    def messages(self) -> Iterator[tuple[str, Table]]:
-        """The kind and payload of each JSON object that has come. Raises EnoseError if the link is down."""
+    def poll(self) -> None:
+        """Take in the messages that have arrived. Raises EnoseError if the connection is lost."""
         for event, *details in self.transport.poll():
             if event == "down":
                 raise EnoseError(details[0])
-            if event == "message" and (payload := _table(details[1])):
-                yield details[0].rpartition("/")[2], payload
+            if event == "message":
+                self._receive(details[0].rpartition("/")[2], details[1])
 
+    def wait(self, done: Callable[[], object], most_s: float) -> bool:
+        """Poll until `done` is true or the time is up, and return whether it is true."""
+        until_s = time.monotonic() + most_s
+        while not done() and time.monotonic() < until_s:
+            time.sleep(POLL_S)
+            self.poll()
+        return bool(done())
 
-def _table(data: bytes) -> Table | None:
-    try:
-        payload = json.loads(data)
-    except (ValueError, RecursionError):
-        return None
-    return payload if isinstance(payload, dict) else None
+    def find_node(self) -> None:
+        """Raise EnoseError unless the node is online."""
+        self.wait(lambda: self.status and (self.health or "health" not in self.kinds), RETAINED_S)
+        if not self.status:
+            raise EnoseError(
+                f"{self.node} is offline or misspelt: {self.transport.broker} has not heard of {self.node}. "
+                "Check the node's name, its power, its network and its login"
+            )
+        if not self.online:
+            raise EnoseError(f"{self.node} is offline. Check its power and its network")
+
+    def echo(self) -> bool:
+        """Whether a message to the node's topics comes back. A broker acknowledges even a forbidden one."""
+        probe = os.urandom(8).hex()  # a reply to no command, which other clients ignore
+        self.transport.publish(self.prefix + "reply", json.dumps({"id": probe, "ok": True}).encode())
+        try:
+            return self.wait(lambda: probe in self.replies, ECHO_S)
+        except EnoseError:  # some brokers disconnect instead
+            return False
+
+    def ask(self, action: str, **fields: object) -> Table:
+        """Send a command and return the reply. Sending it again is safe: a node remembers the last id."""
+        command_id, boot = os.urandom(8).hex(), self.status.get("boot")
+        self._pace()
+        until_s, unanswered = time.monotonic() + self.timeout_s, ""
+        while time.monotonic() < until_s:
+            self._send(command_id, {"do": action, "nonce": self.nonce, **fields})
+            reply = self._reply(command_id, min(until_s - time.monotonic(), RESEND_S))
+            if reply and not reply.get("stale"):
+                return self._outcome(reply)
+            if action == "restart" and self.status.get("boot") != boot:
+                return {"ok": True}  # the reply was lost, and the node has forgotten the id
+            if action == "rollback" and unanswered not in ("", self.nonce):  # twice would go too far
+                raise EnoseError(f"the reply was lost, and {self.node} may have rolled back: ask its status")
+            unanswered = unanswered if reply else self.nonce
+        gone = "may be offline" if self.online else "has gone offline"
+        raise EnoseError(f"{self.node} has not answered for {self.timeout_s:g} s, and {gone}")
+
+    def update(self, model: Model, progress: Callable[[str, int, int], None], **fields: object) -> Table:
+        """Send a model, from where an earlier try stopped. `fields` may be `add=True` or `replace=ID`."""
+        data = bytes(model.data)
+        about = {"model": model.id, "size": len(data), **fields}
+        reply = self.ask("update", **about)
+        while "have" in reply:
+            have = reply["have"]
+            progress("Sending", have, len(data))
+            chunk = b64encode(data[have : have + reply["chunk_bytes"]]).decode()
+            reply = self.ask("update", **about, offset=have, data=chunk)
+        return reply
+
+    def _receive(self, kind: str, data: bytes) -> None:
+        try:
+            payload = payloads.well_typed(kind, json.loads(data))
+        except (AttributeError, ValueError, RecursionError):  # not a JSON object
+            return
+        if kind == "status" and "state" in payload:
+            self.status = payload
+        elif kind == "health":
+            self.health = payload
+        elif kind == "reading" and payloads.is_complete_reading(payload):
+            self.readings.append(payload)
+        elif kind == "reply" and payload.get("id"):
+            self.replies[payload["id"]] = payload
+
+    def _pace(self) -> None:
+        """Stay under the rate past which a node ignores commands."""
+        if len(self.sent_s) == self.sent_s.maxlen:
+            time.sleep(max(self.sent_s[0] + BURST_S - time.monotonic(), 0))
+
+    def _send(self, command_id: str, command: Table) -> None:
+        body = json.dumps(command, separators=(",", ":")).encode()
+        self.transport.publish(self.prefix + "command", seal(self.key, self.node, command_id.encode(), body))
+        self.sent_s.append(time.monotonic())
+
+    def _reply(self, command_id: str, most_s: float) -> Table:
+        """The reply to a command, or {} if none comes in time."""
+        self.wait(lambda: command_id in self.replies, most_s)
+        reply = self.replies.pop(command_id, {})
+        self.nonce = reply.get("nonce", self.nonce)
+        return reply
+
+    def _outcome(self, reply: Table) -> Table:
+        reply = reply.get("earlier", reply)
+        if not reply.get("ok"):
+            raise EnoseError(f"{self.node} refused: {reply.get('error')}")
+        return reply

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from enose.sensors.dispersion import SUMMARY_UNITS
 from enose_host import boards
 from enose_host.monitor.service import Monitor
-from enose_host.remote.listener import Listener
+from enose_host.remote.client import Remote
 from enose_host.simulation import dispersion
 from support import enose, program, scans, wait_for
 from support.nodes import Bench, running
@@ -31,7 +31,7 @@ def test_scans_reach_the_broker_and_show_on_the_monitor(model, broker, tmp_path)
         with running(tmp_path, "dms-pi", "--simulate", *options) as node:
             wait_for(lambda: len(heard.payloads("result")) >= 3, 120, "three scans")
             assert heard.payloads("status")[0]["period_ms"] is None
-            with closing(Listener(boards.load("dms-pi", {"mqtt.broker": broker.url}))) as doctor:
+            with closing(Remote(boards.load("dms-pi", {"mqtt.broker": broker.url}))) as doctor:
                 doctor.find_node()
             node.terminate()
             node.wait()

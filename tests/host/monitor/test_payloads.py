@@ -11,6 +11,7 @@ from jsonschema import Draft202012Validator, ValidationError
 from enose.link import discovery
 from enose_host import boards
 from enose_host.monitor.service import Monitor
+from enose_host.payloads import SCHEMAS
 from enose_host.simulation import cure
 from enose_host.simulation.recordings import simulate
 from support import enose, wait_for
@@ -19,9 +20,6 @@ from support.monitors import T0, record
 from support.nodes import KEY, Bench, running
 
 PACKAGE = files("enose_host.monitor")
-SCHEMAS = {
-    path.name.removesuffix(".json"): json.loads(path.read_text()) for path in (PACKAGE / "schemas").iterdir()
-}
 STATUS = {
     "board": "barn-pi",
     "firmware": "1",
