@@ -196,7 +196,9 @@ def routes(stack: ExitStack, folder: Path, args: argparse.Namespace) -> None:
         ids = [(node, T0 + n * DAY) for node in range(1, args.nodes + 1) for n in range(10)]
         with database.transaction(db):
             db.executemany("INSERT INTO marks VALUES (NULL, ?1, 'cure', ?2, ?2, 'Cure')", ids)
-            db.executemany("INSERT INTO alerts VALUES (NULL, ?1, 'silent', '', 'Silent', ?2, ?2)", ids * 10)
+            db.executemany(
+                "INSERT INTO alerts VALUES (NULL, ?1, 'silent', '', 'Silent', ?2, ?2, '')", ids * 10
+            )
     rig = Rig(stack, folder, MOSQUITTOS_DEFAULT_QUEUE)
     for first in range(T0, end_ms, HOUR):
         label = {"kind": "label", "from_ms": first, "to_ms": first + 60_000, "text": "mint"}

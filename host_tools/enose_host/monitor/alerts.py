@@ -1,6 +1,5 @@
 """Raising and clearing alerts. A condition must hold for a while to do either, so none flickers."""
 
-import math
 from collections import Counter
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 from enose_host.durations import DAY_MS, HOUR_MS
 from enose_host.monitor.database import Db, one, table
 from enose_host.monitor.messages import Message, dumps, number
+from enose_host.monitor.outputs import CLASSIFIER_KEY, Output
 from enose_host.monitor.store import Node, Store
 from enose_host.wording import listed
 
@@ -16,6 +16,7 @@ SILENT_MS = 180_000  # three health messages
 WILL_MS = 60_000
 LONGEST_PERIOD_MS = DAY_MS
 ODOUR_MARGIN = 0.05
+CONCLUSIVE = ("decided", "unknown")
 # How long a condition must hold to raise, and be gone to clear: in ms, or in results after the first.
 HOLDS = {
     "silent": (0, 30_000),
@@ -24,7 +25,7 @@ HOLDS = {
     "odour": (2, 2),
     "smell": (0, 1),
 }
-Key = tuple[str, str]  # an alert's kind and subject
+Key = tuple[str, str, str]  # an alert's kind, the key of the output that it is about, and its subject
 
 
 class Rules(BaseModel):
@@ -53,11 +54,13 @@ def quiet_limit_ms(status: dict[str, Any]) -> float:
     return max(SILENT_MS, 3 * period_ms) if period_ms <= LONGEST_PERIOD_MS else SILENT_MS
 
 
-def bad_channels(health: dict[str, Any], result: dict[str, Any]) -> dict[str, Any]:
-    """Why each is bad. An odour curve may leave out a channel in which the driver sees no fault."""
-    running = health.get("model", result.get("model")) == result.get("model")
-    doubted = map(str, result.get("failed") or ()) if running else ()
-    return dict.fromkeys(doubted, "left out of the odour curve") | (health.get("faults") or {})
+def bad_channels(health: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return why each channel is bad. A model may leave out a channel in which the driver sees no fault."""
+    found: dict[str, str] = {}
+    for result in results:
+        if result.get("model") in health.get("models", [health.get("model", result.get("model"))]):
+            found |= dict.fromkeys(map(str, result.get("failed") or ()), "left out by the model")
+    return found | (health.get("faults") or {})
 
 
 class Alerts:
@@ -67,15 +70,15 @@ class Alerts:
         self.store, self.db, self.targets = store, store.db, targets
         self.open: dict[int, dict[Key, int]] = {}
         self.since: dict[int, dict[Key, int]] = {}  # when each condition began to disagree with its alert
-        self.results: Counter[int] = Counter()
-        self.newest = {node.id: node.result for node in store.nodes.values()}
+        self.results: Counter[tuple[int, str]] = Counter()  # by node and output
+        self.newest = {node.id: dict(node.models.results) for node in store.nodes.values()}
         self.rules: dict[int, Rules] = {}
         self.default = Rules()
         self.removed: dict[int, int] = {}  # when each had last been seen
         self.version = None
-        query = "SELECT id, node, kind, subject FROM alerts WHERE cleared_ms IS NULL"
-        for alert, node, kind, subject in self.db.execute(query):
-            self.open.setdefault(node, {})[kind, subject] = alert
+        query = "SELECT id, node, kind, output, subject FROM alerts WHERE cleared_ms IS NULL"
+        for alert, node, kind, output, subject in self.db.execute(query):
+            self.open.setdefault(node, {})[kind, output, subject] = alert
 
     def load_rules(self) -> None:
         """Take up what the page has changed, if any other connection has written."""
@@ -92,28 +95,32 @@ class Alerts:
         return MUTED if is_removed else self.rules.get(node.id, self.default)
 
     def on_result(self, node: Node, message: Message, time_ms: int) -> None:
+        """Judge each output that has a rule. Outputs are judged apart, so no model clears another's alert."""
         rules, body = self._rules(node), message.body
-        odour = number(body.get("odour"))
         if rules.muted:
             return
-        if not math.isnan(odour):
-            kind, found = "odour", self._odour(node, rules, odour)
-        elif message.is_verdict and body["status"] in ("decided", "unknown"):
-            kind, found = "smell", _smell(rules, body)
-        else:
-            return
-        if not message.is_before(self.newest.get(node.id, {})):
-            self.newest[node.id] = body
-        elif not found:  # late news of trouble is still news, but an old all-clear is not
-            return
-        self.results[node.id] += 1
-        self._judge(node, kind, found, self.results[node.id], time_ms)
+        newest = self.newest.setdefault(node.id, {})
+        is_late = message.is_before(newest.get(body.get("model", ""), {}))
+        if not is_late:
+            newest[body.get("model", "")] = body
+        model = node.models.of(body)
+        for output in model.outputs:
+            value = output.value(body)
+            if output.name == "odour" and output.type == "number" and isinstance(value, int | float):
+                kind, found = "odour", self._odour(node, rules, output, value)
+            elif output is model.verdict and model.final_verdict(body) and body["status"] in CONCLUSIVE:
+                kind, found = "smell", _smell(rules, output, body)
+            else:
+                continue
+            if found or not is_late:  # a late result may raise an alert, but never clears one
+                self.results[node.id, output.key] += 1
+                self._judge(node, kind, found, self.results[node.id, output.key], time_ms, output.key)
 
     def on_tick(self, now_ms: int, listening_ms: int) -> None:
         """`listening_ms` is how long the broker has been connected: deafness is no node's silence."""
         for node in self.store.nodes.values():
             rules = self._rules(node)
-            for key in [key for key in self.open.get(node.id, ()) if not _wanted(rules, *key)]:
+            for key in [key for key in self.open.get(node.id, ()) if not _wanted(node, rules, key)]:
                 self._clear(node, key, now_ms)
             if rules.muted:
                 continue
@@ -122,39 +129,47 @@ class Alerts:
             if quiet_ms < limit_ms or listening_ms >= limit_ms:
                 silent = {"": "Gone silent: check its power and network"} if quiet_ms >= limit_ms else {}
                 self._judge(node, "silent", silent, now_ms, now_ms)
-            self._judge(node, "sensor", _failure(bad_channels(node.health, node.result)), now_ms, now_ms)
+            self._judge(
+                node,
+                "sensor",
+                _failure(bad_channels(node.health, node.models.running_results())),
+                now_ms,
+                now_ms,
+            )
             due = {"": "Calibration is due"} if node.health.get("calibration_due") else {}
             self._judge(node, "calibration", due, now_ms, now_ms)
 
-    def _odour(self, node: Node, rules: Rules, odour: float) -> dict[str, str]:
+    def _odour(self, node: Node, rules: Rules, output: Output, odour: float) -> dict[str, str]:
         """An open alert lasts until the odour is back inside its limit by a margin."""
         low, high, raised = rules.odour_low, rules.odour_high, self.open.get(node.id, {})
         margin = ODOUR_MARGIN * abs((high or 0) - (low or 0))
-        if high is not None and odour > high - margin * (("odour", "high") in raised):
-            return {"high": f"Odour rose above {high:g}"}
-        if low is not None and odour < low + margin * (("odour", "low") in raised):
-            return {"low": f"Odour fell below {low:g}"}
+        if high is not None and odour > high - margin * (("odour", output.key, "high") in raised):
+            return {"high": f"{output.title} rose above {high:g}"}
+        if low is not None and odour < low + margin * (("odour", output.key, "low") in raised):
+            return {"low": f"{output.title} fell below {low:g}"}
         return {}
 
-    def _judge(self, node: Node, kind: str, found: dict[str, str], clock: int, time_ms: int) -> None:
+    def _judge(
+        self, node: Node, kind: str, found: dict[str, str], clock: int, time_ms: int, output: str = ""
+    ) -> None:
         """`found` has the text of each subject that is in trouble now. `clock` counts as HOLDS does."""
         raised, since = self.open.setdefault(node.id, {}), self.since.setdefault(node.id, {})
         if not (found or raised or since):
             return
-        for key in sorted(
-            {(kind, subject) for subject in found} | {k for k in (*raised, *since) if k[0] == kind}
-        ):
-            if (key[1] in found) == (key in raised):
+        known = {key for key in (*raised, *since) if key[:2] == (kind, output)}
+        for key in sorted(known | {(kind, output, subject) for subject in found}):
+            if (key[2] in found) == (key in raised):
                 since.pop(key, None)
             elif clock - since.setdefault(key, clock) >= HOLDS[kind][key in raised]:
                 del since[key]
                 if key in raised:
                     self._clear(node, key, time_ms)
                 else:
-                    self._raise(node, key, found[key[1]], time_ms)
+                    self._raise(node, key, found[key[2]], time_ms)
 
     def _raise(self, node: Node, key: Key, text: str, time_ms: int) -> None:
-        query = "INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?, NULL) RETURNING id"
+        columns = "node, kind, output, subject, text, raised_ms"
+        query = f"INSERT INTO alerts ({columns}) VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
         alert = self.open[node.id][key] = one(self.db, query, node.id, *key, text, time_ms)
         self._tell(node, alert, key, "raised", f"{node.name}: {text}", time_ms)
 
@@ -165,14 +180,20 @@ class Alerts:
         self._tell(node, alert, key, "cleared", f"{node.name}: cleared: {text}", time_ms)
 
     def _tell(self, node: Node, alert: int, key: Key, state: str, text: str, time_ms: int) -> None:
-        about = {"id": alert, "node": node.name, "kind": key[0], "subject": key[1]}
+        about = {"id": alert, "node": node.name, "kind": key[0], "subject": key[2]}
+        if key[1]:
+            about["output"] = key[1]
         body = dumps(about | {"state": state, "time": time_ms, "text": text})
         for target in self.targets:
             self.db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?)", (target, node.name, body))
 
 
-def _wanted(rules: Rules, kind: str, subject: str) -> bool:
-    """Whether the rules still ask for an alert that is open."""
+def _wanted(node: Node, rules: Rules, key: Key) -> bool:
+    """Whether an open alert may stay. It ends with its rule, or when other models have replaced its own."""
+    kind, output, subject = key
+    running = {one.key for model in node.models.running_declared() for one in model.outputs}
+    if output and running and output not in running:
+        return False
     if kind == "odour":
         return not rules.muted and (rules.odour_high if subject == "high" else rules.odour_low) is not None
     if kind == "smell":
@@ -184,11 +205,16 @@ def _named(rules: Rules, label: str) -> bool:
     return label.casefold() in (smell.casefold() for smell in rules.smells)
 
 
-def _smell(rules: Rules, body: dict[str, Any]) -> dict[str, str]:
+def _smell(rules: Rules, output: Output, body: dict[str, Any]) -> dict[str, str]:
+    source = "" if output.key == CLASSIFIER_KEY else f" ({output.title})"
     if body["status"] == "unknown":
-        return {"": "Smelled something unknown"} if rules.unknown else {}
-    label = body.get("label")
-    return {label: f"Smelled {label}"} if label and _named(rules, label) else {}
+        return {"": f"Smelled something unknown{source}"} if rules.unknown else {}
+    label = output.value(body)
+    return (
+        {label: f"Smelled {label}{source}"}
+        if isinstance(label, str) and label and _named(rules, label)
+        else {}
+    )
 
 
 def _failure(faults: dict[str, Any]) -> dict[str, str]:

@@ -66,7 +66,8 @@ class Boot:
         db.execute(f"UPDATE OR REPLACE records SET time_ms = time_ms + :shift WHERE {span}", names)
         db.execute(stale, names | {"first": start_ms})
         db.execute(f"UPDATE gaps SET from_ms = from_ms + :shift, to_ms = to_ms + :shift WHERE {mine}", names)
-        db.execute(f"UPDATE latest SET time_ms = time_ms + :shift WHERE {mine}", names)
+        for newest in ("latest", "models"):
+            db.execute(f"UPDATE {newest} SET time_ms = time_ms + :shift WHERE {mine}", names)
         self.last_ms += shift_ms
 
     def admit(self, db: Db, seq: int | None, time_ms: int) -> int | None:

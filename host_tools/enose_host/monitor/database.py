@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from enose.errors import EnoseError
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = int.from_bytes(b"eNos")
 LAST_MS = 253_402_214_400_000  # the year 9999
 
@@ -44,7 +44,7 @@ def session(path: Path, write: bool = False) -> Iterator[Db]:
 
 
 def prepare(path: Path) -> None:
-    """Make the file if it is new. Any other must be a monitor's, of this version."""
+    """Create the file, or upgrade an older monitor's. Any other file is refused."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(connect(path)) as db:
@@ -52,10 +52,12 @@ def prepare(path: Path) -> None:
                 _create(db)
             if one(db, "PRAGMA application_id") != APPLICATION_ID:
                 raise EnoseError(f"{path} is another program's database, so it was left alone")
-            if (found := one(db, "PRAGMA user_version")) != VERSION:
+            if not 1 <= (found := one(db, "PRAGMA user_version")) <= VERSION:
                 raise EnoseError(
                     f"{path} is of version {found}, and this enose reads {VERSION}: upgrade enose"
                 )
+            if found < VERSION:
+                _upgrade(db, path)
     except sqlite3.Error as error:
         raise EnoseError(f"{path} cannot be used as the monitor's database: {error}") from None
 
@@ -68,6 +70,14 @@ def _create(db: Db) -> None:
             ('secret', '{secrets.token_hex(32)}'), ('skipped', 0);
         PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT;"""
     )
+
+
+def _upgrade(db: Db, path: Path) -> None:
+    """Each step is all or nothing. An older monitor that is still using the file prevents it."""
+    with closing(claim(path)):
+        for version in range(one(db, "PRAGMA user_version") + 1, VERSION + 1):
+            script = Path(__file__).with_name(f"upgrade_to_{version}.sql").read_text()
+            db.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {version}; COMMIT;")
 
 
 def claim(path: Path) -> Db:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
@@ -15,6 +16,7 @@ from enose_host.durations import HOUR_MS
 from enose_host.monitor import marks
 from enose_host.monitor.database import Db
 from enose_host.monitor.messages import PHASES, dumps
+from enose_host.monitor.outputs import LABEL_MARK
 from enose_host.monitor.retention import MARGIN_MS
 from enose_host.monitor.series import layout_of
 
@@ -93,11 +95,17 @@ def readings(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
 
 
 def results(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
+    """Each output has a column, named by its key."""
     columns = Columns(db, node, "result", [(from_ms, to_ms)])
-    yield _line(["time", "boot", "seq", *columns.names, *RESULT_FIELDS])
+    keys = dict.fromkeys(name.partition(LABEL_MARK)[0] for name in columns.names)
+    names = [*(key for key in keys if key not in RESULT_FIELDS), *RESULT_FIELDS]
+    yield _header(["time", "boot", "seq"], names)
     for time_ms, _, boot, seq, layout, numbers, rest in _records(db, node, "result", from_ms, to_ms):
-        fields = _line(map(from_json(rest or "{}").get, RESULT_FIELDS))
-        yield f"{_place(time_ms, boot, seq)}{columns.cells(layout, numbers)},{fields}"
+        cells = {key: value for key, value in from_json(rest or "{}").items() if key in RESULT_FIELDS}
+        for name, (value,) in zip(columns.layouts[layout], struct.iter_unpack("<d", numbers), strict=True):
+            key, mark, label = name.partition(LABEL_MARK)
+            cells[key] = label if mark else None if math.isnan(value) else value
+        yield f"{_place(time_ms, boot, seq)},{_line(map(cells.get, names))}"
 
 
 def _place(time_ms: int, boot: int, seq: int) -> str:

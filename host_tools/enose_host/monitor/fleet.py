@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from enose_host.monitor import marks
+from enose_host.monitor import marks, models
 from enose_host.monitor.alerts import Rules, bad_channels, quiet_limit_ms
 from enose_host.monitor.database import Db, at_once, one
 
@@ -24,7 +24,13 @@ def nodes(db: Db, now_ms: int, removed: bool = False) -> list[Entry]:
 def _entries(db: Db, now_ms: int, which: str, value: int) -> list[Entry]:
     found: dict[int, Entry] = {
         row[0]: dict(
-            zip(COLUMNS, row, strict=True), status={}, health={}, reading=None, result=None, alerts=[]
+            zip(COLUMNS, row, strict=True),
+            status={},
+            health={},
+            reading=None,
+            result=None,
+            alerts=[],
+            models=[],
         )
         for row in at_once(db, COLUMNS, f"nodes WHERE {which}", value)
     }
@@ -35,6 +41,8 @@ def _entries(db: Db, now_ms: int, which: str, value: int) -> list[Entry]:
         message = found[node][kind] = from_json(body)
         if time_ms is not None:
             message["time"] = time_ms
+    for node, model in models.running(db, theirs, value):
+        found[node]["models"].append(model)
     raised = f"alerts WHERE cleared_ms IS NULL AND {theirs}"
     for node, kind, text, raised_ms in at_once(db, ("node", "kind", "text", "raised_ms"), raised, value):
         found[node]["alerts"].append({"kind": kind, "text": text, "raised_ms": raised_ms})
@@ -50,7 +58,8 @@ def _entry(row: Entry, now_ms: int) -> Entry:
     status, health, rules = row["status"], row["health"], _rules(row["rules"])
     online = not row["offline"] and now_ms - (row["seen_ms"] or 0) < quiet_limit_ms(status)
     phased = [body for body in (row["reading"], health) if body and body.get("phase")]
-    faults, problems = bad_channels(health, row["result"] or {}), health.get("problems") or []
+    results = [model["result"] for model in row["models"] if model["result"]]
+    faults, problems = bad_channels(health, results), health.get("problems") or []
     worried = not online or faults or problems or health.get("calibration_due")
     state = "muted" if rules["muted"] else "alert" if row["alerts"] else "warning" if worried else "ok"
     return {
@@ -62,7 +71,7 @@ def _entry(row: Entry, now_ms: int) -> Entry:
         "backlog": health.get("backlog"),
         "faults": faults,
         "problems": problems,
-        **{key: row[key] for key in ("alerts", *COUNTS, "reading", "result", "status", "health")},
+        **{key: row[key] for key in ("alerts", *COUNTS, "reading", "result", "models", "status", "health")},
         "rules": rules,
     }
 

@@ -17,7 +17,6 @@ LONGEST_NAME = 100
 LONGEST_UPTIME_MS = 2**40
 LARGEST = 1e38  # summaries are float32
 HEAD = ("boot", "seq", "time", "uptime_ms", "phase")
-CURVE = ("odour", "climate", "smoke")
 NUMBER = (int, float)
 
 
@@ -37,24 +36,10 @@ class Message:
     time_ms: int | None
     uptime_ms: int | None
 
-    @property
-    def is_verdict(self) -> bool:
-        """Whether it is a classifier's last word on an exposure."""
-        return self.kind == "result" and "status" in self.body and self.body.get("final") is not False
-
     def is_before(self, other: dict[str, Any]) -> bool:
         """Whether it is older than another message of its boot, as one that a broker held back is."""
         same_boot = self.boot != "" and str(other.get("boot")) == self.boot
         return same_boot and self.uptime_ms is not None and self.uptime_ms < number(other.get("uptime_ms"))
-
-    def numbers(self) -> tuple[tuple[str, ...], list[float], dict[str, Any]]:
-        """The names and values of what can be charted, and the other fields."""
-        rest = {key: value for key, value in self.body.items() if key not in HEAD}
-        if self.kind == "reading":
-            found = rest.pop("values", {})
-        else:
-            found = {key: rest.pop(key, None) for key in CURVE} if "odour" in rest else {}
-        return tuple(found), [number(value) for value in found.values()], rest
 
 
 def number(value: Any) -> float:
@@ -100,8 +85,8 @@ def _body(kind: str, payload: bytes) -> dict[str, Any]:
 
 
 def _check_record(kind: str, body: dict[str, Any]) -> None:
-    if not body.keys() & {"seq", "values", "status", "odour"}:
-        raise Malformed("it has no seq, values, status or odour")
+    if "seq" not in body and body.keys() <= set(HEAD):
+        raise Malformed("it has no seq and no content")
     if kind == "reading" and len(body.get("values", ())) > MOST_CHANNELS:
         raise Malformed(f"it has more than {MOST_CHANNELS} channels")
 

@@ -26,6 +26,18 @@ CREATE TABLE latest (
     UNIQUE (node, kind)
 );
 
+-- Each model that a node has declared, or has sent a result of.
+CREATE TABLE models (
+    node INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    place INTEGER,  -- its order on the node, or null if it no longer runs
+    declaration TEXT,  -- its labels and outputs as JSON, or null if no status has declared it
+    boot INTEGER,  -- this, time_ms and result are of its newest result
+    time_ms INTEGER,
+    result TEXT,
+    UNIQUE (node, id)
+);
+
 CREATE TABLE boots (
     id INTEGER PRIMARY KEY,
     node INTEGER NOT NULL,
@@ -64,7 +76,7 @@ CREATE TABLE records (
     verdict INTEGER NOT NULL,
     layout INTEGER NOT NULL,
     numbers BLOB NOT NULL,  -- little-endian float64 in the layout's order, NaN where missing
-    rest TEXT,  -- the message's other fields, as JSON
+    rest TEXT,  -- a reading's other fields, or all of a result's, as JSON
     PRIMARY KEY (node, time_ms, boot, seq)
 ) WITHOUT ROWID;
 CREATE INDEX verdicts ON records (node, time_ms) WHERE verdict;
@@ -106,7 +118,8 @@ CREATE TABLE alerts (
     subject TEXT NOT NULL,
     text TEXT NOT NULL,
     raised_ms INTEGER NOT NULL,
-    cleared_ms INTEGER
+    cleared_ms INTEGER,
+    output TEXT NOT NULL DEFAULT ''  -- the key of the model's output that raised it, if one did
 );
 CREATE INDEX open_alerts ON alerts (node) WHERE cleared_ms IS NULL;
 

@@ -7,9 +7,10 @@ from pydantic_core import from_json
 
 from enose_host.data.names import roles
 from enose_host.durations import HOUR_MS
-from enose_host.monitor import summaries
+from enose_host.monitor import models, summaries
 from enose_host.monitor.database import Db, table
 from enose_host.monitor.messages import PHASES
+from enose_host.monitor.outputs import CLASSIFIER_KEY, LABEL_MARK
 from enose_host.monitor.summaries import COUNT, FINE_MS, HIGH, LOW, MEAN, PART_MS, Array
 
 FINE_FROM_MS = 2 * HOUR_MS  # from these spans on, summaries give enough points
@@ -44,7 +45,9 @@ def read(db: Db, node: int, from_ms: int, to_ms: int, points: int) -> dict[str, 
         "channels": [
             {"name": name, "role": kinds[name], **_lists(cells)} for name, cells in channels.items()
         ],
-        "curve": {name: _lists(cells) for name, cells in curve.items()},
+        "outputs": [vars(output) for output in models.outputs_by_key(db, node).values()],
+        "curve": {key: _lists(cells) for key, cells in curve.items() if LABEL_MARK not in key},
+        "labels": _labels(curve),
         "phases": [_phase(*cell) for cell in phase[:, :MEAN].tolist()],
         "gaps": _gaps(db, node, from_ms, to_ms, step_ms),
     }
@@ -67,7 +70,7 @@ def layout_of(db: Db, layout: int) -> tuple[str, list[str]]:
 
 
 def _by_name(db: Db, found: dict[int, Array], points: int) -> tuple[Cells, Cells, Array]:
-    """The channels, the curve's parts and the phase. A channel may be in several layouts."""
+    """The channels, the models' outputs and the phase. A channel may be in several layouts."""
     named: dict[str, Cells] = {"reading": {}, "result": {}}
     phase, every = summaries.empty(points, 1), np.arange(points)
     for layout, cells in found.items():
@@ -94,6 +97,20 @@ def _lists(cells: Array) -> dict[str, list[float]]:
     }
 
 
+def _labels(outputs: Cells) -> dict[str, list[str | None]]:
+    """Return the most frequent label at each point, for each output that is a label."""
+    counts: dict[str, Cells] = {}
+    for name, cells in outputs.items():
+        key, mark, label = name.partition(LABEL_MARK)
+        if mark:
+            counts.setdefault(key, {})[label] = cells[:, COUNT]
+    found = {}
+    for key, by_label in counts.items():
+        labels, rows = list(by_label), np.column_stack(list(by_label.values()))
+        found[key] = [labels[row.argmax()] if row.any() else None for row in rows]
+    return found
+
+
 def _phase(low: float, high: float) -> str | None:
     """None where there is no reading."""
     return PHASES[int(low)] if low == high else "mixed" if low < high else None
@@ -109,10 +126,15 @@ def _gaps(db: Db, node: int, from_ms: int, to_ms: int, step_ms: int) -> list[dic
 
 
 def verdicts(db: Db, node: int, from_ms: int, to_ms: int) -> list[dict[str, Any]]:
-    """The newest final verdicts in the span, newest first."""
-    rows = db.execute(
-        "SELECT time_ms, rest FROM records INDEXED BY verdicts WHERE verdict AND node = ? "
-        "AND time_ms BETWEEN ? AND ? ORDER BY time_ms DESC LIMIT ?",
-        (node, from_ms, to_ms, MOST_VERDICTS),
+    """Return the newest final verdicts in the span, newest first. Each output has its own limit."""
+    query = (
+        "SELECT time_ms, rest FROM records INDEXED BY verdicts WHERE verdict AND node = ? AND time_ms "
+        "BETWEEN ? AND ? AND coalesce(json_extract(rest, '$.output'), ?) = ? ORDER BY time_ms DESC LIMIT ?"
     )
-    return [from_json(rest) | {"time": time_ms} for time_ms, rest in rows]
+    found = [
+        from_json(rest) | {"output": key, "time": time_ms}
+        for key, output in models.outputs_by_key(db, node).items()
+        if output.type == "verdict"
+        for time_ms, rest in db.execute(query, (node, from_ms, to_ms, CLASSIFIER_KEY, key, MOST_VERDICTS))
+    ]
+    return sorted(found, key=lambda verdict: -verdict["time"])

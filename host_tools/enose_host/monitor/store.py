@@ -11,7 +11,9 @@ from enose_host.durations import HOUR_MS
 from enose_host.monitor import boots
 from enose_host.monitor.boots import Boot
 from enose_host.monitor.database import Db, enrol, one, set_setting
-from enose_host.monitor.messages import PHASES, Malformed, Message, dumps
+from enose_host.monitor.messages import HEAD, PHASES, Malformed, Message, dumps, number
+from enose_host.monitor.models import NodeModels
+from enose_host.monitor.outputs import Declaration
 
 MOST_NODES = 10_000
 SETTLE_MS = 2000
@@ -21,6 +23,7 @@ COUNTS = ("seen_ms", "offline", "readings", "results", "repeats", "missing")
 
 @dataclass(slots=True)
 class Node:
+    models: NodeModels
     id: int
     name: str
     seen_ms: int | None = None
@@ -31,7 +34,6 @@ class Node:
     missing: int = 0
     status: dict[str, Any] = field(default_factory=dict)
     health: dict[str, Any] = field(default_factory=dict)
-    result: dict[str, Any] = field(default_factory=dict)
     boots: dict[str, Boot] = field(default_factory=dict)
     hour: int | None = None  # one that is known to be marked stale
 
@@ -42,11 +44,12 @@ class Store:
     def __init__(self, db: Db) -> None:
         self.db = db
         self.nodes = {
-            row[1]: Node(*row) for row in db.execute(f"SELECT id, name, {', '.join(COUNTS)} FROM nodes")
+            row[1]: Node(NodeModels(db, row[0]), *row)
+            for row in db.execute(f"SELECT id, name, {', '.join(COUNTS)} FROM nodes")
         }
         self.layouts: dict[tuple[str, tuple[str, ...]], int] = {}
         for name, kind, body in db.execute(
-            "SELECT name, kind, body FROM latest JOIN nodes ON id = node WHERE kind != 'reading'"
+            "SELECT name, kind, body FROM latest JOIN nodes ON id = node WHERE kind IN ('status', 'health')"
         ):
             setattr(self.nodes[name], kind, from_json(body))
         undated = db.execute(
@@ -97,7 +100,8 @@ class Store:
         if name not in self.nodes:
             if len(self.nodes) >= MOST_NODES:
                 raise Malformed(f"there are already {MOST_NODES} nodes")
-            self.nodes[name] = Node(enrol(self.db, name), name)
+            node_id = enrol(self.db, name)
+            self.nodes[name] = Node(NodeModels(self.db, node_id), node_id, name)
         return self.nodes[name]
 
     def _boot(self, node: Node, message: Message) -> Boot:
@@ -128,6 +132,26 @@ class Store:
         elif not message.retained or node.seen_ms is None:
             node.seen_ms = message.arrived_ms
         self._latest(node, message, None, None)
+        if "models" in node.status:
+            for model in node.models.declare(node.status["models"]):
+                self._store_again(node, model, message.arrived_ms)
+
+    def _store_again(self, node: Node, model: Declaration, now_ms: int) -> None:
+        """Read the outputs from the results that came before their model was declared."""
+        for time_ms, boot, seq, names, numbers, rest in self.db.execute(
+            "SELECT time_ms, boot, seq, names, numbers, rest FROM records CROSS JOIN layouts ON id = layout "
+            "WHERE node = ? AND kind = 'result' AND json_extract(rest, '$.model') = ?",
+            (node.id, model.id),
+        ).fetchall():
+            # Version 1 of the database kept a result's numbers only in `numbers`.
+            values = struct.unpack(f"<{len(numbers) // 8}d", numbers)
+            result = dict(zip(from_json(names), values, strict=True)) | from_json(rest)
+            self.db.execute(
+                "UPDATE records SET verdict = ?, layout = ?, numbers = ?, rest = ? "
+                "WHERE node = ? AND time_ms = ? AND boot = ? AND seq = ?",
+                (*self._content(node, "result", result), node.id, time_ms, boot, seq),
+            )
+            self.db.execute("REPLACE INTO hours VALUES (?, ?, 1, ?)", (node.id, time_ms // HOUR_MS, now_ms))
 
     def _record(self, node: Node, boot: Boot, message: Message, time_ms: int) -> bool:
         """Says whether the record was new."""
@@ -145,19 +169,33 @@ class Store:
             )
         if message.seq in (None, boot.next_seq - 1):
             self._latest(node, message, boot.id, time_ms)
+            if message.kind == "result":
+                node.models.set_result(message.body, boot.id, time_ms)
+                if "models" not in node.status:  # then the node runs one model, the last that was heard
+                    node.models.run([message.body.get("model", "")])
         return True
 
     def _insert(self, node: Node, boot: Boot, message: Message, time_ms: int) -> bool:
-        names, numbers, rest = message.numbers()
         seq = -1 - (message.kind == "result") if message.seq is None else message.seq
         phase = PHASE_CODES.get(message.body.get("phase", ""), 0) if message.kind == "reading" else 0
         place = (node.id, time_ms, boot.id, seq, message.uptime_ms, message.time_ms is not None)
-        content = (self._layout(message.kind, names), struct.pack(f"<{len(names)}d", *numbers))
         cursor = self.db.execute(
             "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*place, phase, message.is_verdict, *content, dumps(rest) if rest else None),
+            (*place, phase, *self._content(node, message.kind, message.body)),
         )
         return cursor.rowcount == 1
+
+    def _content(self, node: Node, kind: str, body: dict[str, Any]) -> tuple[bool, int, bytes, str | None]:
+        """Return a record's columns `verdict`, `layout`, `numbers` and `rest`."""
+        rest = {key: value for key, value in body.items() if key not in HEAD}
+        if kind == "reading":
+            values, verdict = rest.pop("values", {}), {}
+        else:
+            model = node.models.of(body)
+            values, verdict = model.numbers(body), model.final_verdict(body)
+        rest |= verdict
+        numbers = struct.pack(f"<{len(values)}d", *map(number, values.values()))
+        return bool(verdict), self._layout(kind, tuple(values)), numbers, dumps(rest) if rest else None
 
     def _layout(self, kind: str, names: tuple[str, ...]) -> int:
         if (kind, names) not in self.layouts:
@@ -169,7 +207,7 @@ class Store:
         return self.layouts[kind, names]
 
     def _latest(self, node: Node, message: Message, boot: int | None, time_ms: int | None) -> None:
-        if message.kind != "reading":
+        if message.kind in ("status", "health"):
             setattr(node, message.kind, message.body)
         self.db.execute(
             "INSERT INTO latest VALUES (?1, ?2, ?3, ?4, ?5) "

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from enose_host.monitor import database
 from enose_host.monitor.service import Monitor
 from support import program, wait_for
+from support.declarations import classifier, curve, ripeness, ripeness_result, verdict
 from support.monitors import DAY, MINUTE, record
 
 expect.set_options(timeout=60_000)
@@ -173,6 +174,26 @@ def test_a_limit_set_on_the_page_raises_an_alert_there(page, monitor, publisher)
     )
     expect(page.locator(".troubles")).to_have_text("Odour rose above 1.5")
     expect(page).to_have_title("(1) barn · enose")
+
+
+def test_each_model_shows_by_what_it_declares(page, monitor, publisher):
+    alarm = ripeness("f") | {"outputs": [{"name": "unusual", "type": "flag", "unit": ""}]}
+    publisher.send("status", {"models": [curve("a"), classifier("b"), classifier("c"), ripeness("r"), alarm]})
+    results = [{"model": "a", "odour": 1.5}, verdict("b", "mint"), verdict("c", "café")]
+    results += [ripeness_result("r", 12.5, "green", True), {"model": "f", "unusual": True}]
+    publisher.send("result", *(record(n, start_ms=hours_ago(0), **one) for n, one in enumerate(results)))
+    page.goto(monitor.url)
+    shown = ["1.50", "mint", "café", "12.50 °Bx", "Yes"]
+    expect(page.locator(".card .value strong")).to_have_text(shown)
+    expect(page.locator(".card")).to_contain_text("sugar · stage green · bruised · ripe share 25%")
+    page.locator(".card").click()
+    expect(page.locator(".hero .value strong")).to_have_text(shown)
+    titles = ["Odour", "Smell", "Smell 2", "Sugar, °Bx", "Stage", "Unusual", "Ripe share, %"]
+    expect(page.locator(".chart h2")).to_have_text(titles)
+    expect(page.locator(".chart", has_text="Sugar")).to_contain_text("Bruised")
+    expect(page.locator(".rows li").first).to_contain_text("Smell 2: café")
+    for rule in ("Odour is above", "café"):
+        expect(page.get_by_label(rule)).to_be_visible()
 
 
 def test_a_node_is_removed_found_again_and_put_back(page, monitor, publisher):

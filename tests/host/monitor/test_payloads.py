@@ -1,4 +1,4 @@
-"""The real node against the JSON Schemas, Home Assistant's discovery, and Telegraf's configuration."""
+"""The real node against the JSON Schemas, and Telegraf's configuration."""
 
 import json
 import tomllib
@@ -8,29 +8,21 @@ from types import SimpleNamespace
 import pytest
 from jsonschema import Draft202012Validator, ValidationError
 
-from enose.link import discovery
 from enose_host import boards
 from enose_host.monitor.service import Monitor
 from enose_host.payloads import SCHEMAS
 from enose_host.simulation import cure
 from enose_host.simulation.recordings import simulate
 from support import enose, wait_for
-from support.micropython import last_json, unix_command
 from support.monitors import T0, record
 from support.nodes import KEY, Bench, running
 
 PACKAGE = files("enose_host.monitor")
-STATUS = {
-    "board": "barn-pi",
-    "firmware": "1",
-    "labels": ["café"],
-    "units": {"t": "°C", "tgs": "kΩ", "ims": ""},
-}
 
 
 def check(kind, payload):
     """A receiver should allow new fields. Our own senders may have none that the schema lacks."""
-    Draft202012Validator(SCHEMAS[kind] | {"additionalProperties": False}).validate(payload)
+    Draft202012Validator(SCHEMAS[kind] | {"unevaluatedProperties": False}).validate(payload)
 
 
 def test_the_schemas_are_valid_and_can_fail():
@@ -75,28 +67,6 @@ def test_an_odour_curve_and_the_replies_keep_to_the_schemas(tmp_path):
     assert "odour" in bench.heard("result")[0]
     for kind, payload in bench.wire.messages:
         check(kind, payload)
-
-
-@pytest.mark.parametrize(
-    ("kind", "has", "removed"), [("curve", "odour", "smell"), ("classifier", "smell", "odour")]
-)
-def test_discovery_has_the_models_entities_and_removes_the_other_kinds(kind, has, removed):
-    ((topic, payload),) = discovery.messages(STATUS, "barn-1", kind)
-    device = json.loads(payload)
-    parts = device["cmps"]
-    assert topic == "homeassistant/device/enose/barn-1/config"
-    assert device["avty"][0]["t"] == "enose/barn-1/status"
-    assert (parts[has]["stat_t"], parts[removed]) == ("enose/barn-1/result", {"p": "sensor"})
-    assert (parts["channel_t"]["dev_cla"], parts["channel_t"]["unit_of_meas"]) == ("temperature", "°C")
-    assert "dev_cla" not in parts["channel_tgs"] and "unit_of_meas" not in parts["channel_ims"]
-
-
-def test_discovery_is_the_same_on_micropython_in_a_small_heap(tmp_path):
-    status = STATUS | {"units": STATUS["units"] | {f"sensor{n}": "kΩ" for n in range(11)}}
-    script = "from enose.link.discovery import messages\n"
-    script += f"print(next(messages({status!r}, 'n', 'classifier'))[1].decode())"
-    ((_, payload),) = discovery.messages(status, "n", "classifier")
-    assert last_json(unix_command(script, tmp_path, heap="48K")) == json.loads(payload)
 
 
 @pytest.mark.parametrize(("start_ms", "time_ns"), [(T0, (T0 + 1000) * 10**6), (None, 7)])

@@ -132,6 +132,7 @@ NUMBERS = [0, 1, -1, 2**40, 2**53, 10**400, 1e300, 1e-300, float("nan"), float("
 TEXTS = ["", "a\0", "unknown", "decided", "sample"]
 ODD = st.sampled_from([None, True, *NUMBERS, *TEXTS, [], [{}], {"a": 1e37}, {"a": "x", "": -1e39}])
 KEYS = "boot seq time uptime_ms phase values status label odour smoke final faults period_ms state units"
+KEYS += " model models"
 
 
 @given(
@@ -157,7 +158,7 @@ def test_no_message_stops_the_monitor_or_spoils_its_answers(tmp_path_factory, me
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        ("PRAGMA user_version = 2", "version 2"),
+        ("PRAGMA user_version = 99", "version 99"),
         ("PRAGMA application_id = 0", "another program"),
         (None, "not a data"),
     ],

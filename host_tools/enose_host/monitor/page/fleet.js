@@ -2,7 +2,7 @@
 
 import { sparkline } from "./draw.js";
 import { api, button, fill, h, hint, nodeLink, panel } from "./dom.js";
-import { DAY, PHASES, ago, count, duration, headline, isNumber, moment, number, presence, troubles } from "./words.js";
+import { DAY, PHASES, ago, count, duration, headlines, isCharted, isNumber, moment, number, presence, troubles } from "./words.js";
 
 const PAGE = 48;
 const LEAST_BACKLOG = 10; // a few records are always on their way
@@ -38,34 +38,52 @@ function climate({ reading, status, online }) {
   });
 }
 
+export const valueBox = ([value, caption]) => h("div.value", null, h("strong", null, value), h("span", null, caption));
+
+// One model on a card: its newest value and, for a number, a small chart of the last two days.
+class ModelRow {
+  constructor() {
+    [this.value, this.spark] = [h("div"), h("canvas.spark")];
+    this.element = h("div.middle", null, this.value, this.spark);
+    this.drawn = { at: -Infinity };
+  }
+
+  show(headline, model) {
+    fill(this.value, valueBox(headline));
+    this.model = model;
+    this.spark.hidden = !(model?.result && isCharted(model.outputs[0]));
+  }
+
+  async draw(node) {
+    if (this.spark.hidden) return;
+    const [{ time }, { key }] = [this.model.result, this.model.outputs[0]];
+    const isFresh = time === this.drawn.time || performance.now() - this.drawn.at < SPARK_EVERY_MS;
+    if (key === this.drawn.key && isFresh) return;
+    this.drawn = { at: performance.now(), time, key };
+    const query = { node, from: Math.max(time - 2 * DAY, 0), to: time + 1, points: 96, only: "curve" };
+    sparkline(this.spark, (await api("series", query)).curve[key]?.mean ?? []);
+  }
+}
+
 class Card {
   constructor(name) {
-    [this.head, this.value, this.foot, this.spark] = [h("div.head"), h("div.value"), h("div"), h("canvas.spark")];
-    this.element = h(
-      "a.card",
-      { href: nodeLink(name) },
-      this.head,
-      h("div.middle", null, this.value, this.spark),
-      this.foot,
-    );
-    this.sparked = { at: -Infinity };
+    [this.head, this.middle, this.foot, this.rows] = [h("div.head"), h("div.models"), h("div"), []];
+    this.element = h("a.card", { href: nodeLink(name) }, this.head, this.middle, this.foot);
   }
 
   show(node, now) {
-    const [value, caption] = headline(node);
     this.element.dataset.state = node.state;
     fill(this.head, h("h2", null, node.node), pill(node.state));
-    fill(this.value, h("strong", null, value), h("span", null, caption));
+    this.rows = headlines(node).map((headline, i) => {
+      const row = this.rows[i] ?? new ModelRow();
+      row.show(headline, node.models[i]);
+      return row;
+    });
+    arrange(
+      this.middle,
+      this.rows.map((row) => row.element),
+    );
     fill(this.foot, troubleList(troubles(node).slice(0, 3)), facts(node, now));
-    this.spark.hidden = !(node.result && "odour" in node.result);
-  }
-
-  async drawOdour({ node, result }) {
-    const { at, time } = this.sparked;
-    if (this.spark.hidden || time === result.time || performance.now() - at < SPARK_EVERY_MS) return;
-    this.sparked = { at: performance.now(), time: result.time };
-    const query = { node, from: Math.max(result.time - 2 * DAY, 0), to: result.time + 1, points: 96, only: "curve" };
-    sparkline(this.spark, (await api("series", query)).curve.odour?.mean ?? []);
   }
 }
 
@@ -106,7 +124,7 @@ export function fleetView(removed = false) {
 
   async function refresh(latest) {
     [nodes, monitor] = [await api("nodes", removed ? { removed: 1 } : {}), latest];
-    for (const node of render()) await cards.get(node.node).drawOdour(node);
+    for (const { node } of render()) for (const row of cards.get(node).rows) await row.draw(node);
   }
   return { title: "Nodes", refresh, element: h("div", null, h("div.bar", null, summary, search), grid, more) };
 }

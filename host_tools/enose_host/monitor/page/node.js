@@ -1,11 +1,11 @@
 // One node: what it says now, its charts, and the panels under them.
 
 import { address, api, button, fill, h, hint, panel, sentence } from "./dom.js";
-import { facts, pill, troubleList } from "./fleet.js";
+import { facts, pill, troubleList, valueBox } from "./fleet.js";
 import { markDialog, markList } from "./marks.js";
 import { exportLinks, healthList, removal, rulesForm, verdictList } from "./panels.js";
 import { Timeline } from "./timeline.js";
-import { duration, headline, span, troubles } from "./words.js";
+import { duration, headlines, outputsOf, span, troubles } from "./words.js";
 
 export function nodeView(name) {
   let node, now, rulesFor;
@@ -62,12 +62,11 @@ export function nodeView(name) {
     );
     fill(health, healthList(node));
     fill(place, removal(node, reload));
-    const model = JSON.stringify([node.status.labels, Boolean(node.result), "odour" in (node.result ?? {})]);
+    const model = JSON.stringify([node.status.labels, node.models.map(({ id, outputs }) => [id, outputs[0]?.key])]);
     if (model !== rulesFor && !rules.contains(document.activeElement)) {
       rules.replaceChildren(rulesForm(node, reload));
       rulesFor = model;
     }
-    history.hidden = !node.result?.status;
     columns.hidden = false;
   }
 
@@ -76,7 +75,8 @@ export function nodeView(name) {
     node = await api("node", { node: name });
     show();
     await timeline.load(node);
-    fill(verdicts, verdictList(timeline.series?.verdicts ?? []));
+    fill(verdicts, verdictList(timeline.series ?? { verdicts: [], outputs: [] }));
+    history.hidden = !outputsOf(node).some((output) => output.type === "verdict");
     fill(exports, exportLinks(node, timeline));
     fill(problem);
   }
@@ -95,12 +95,11 @@ function around({ from_ms, to_ms }) {
 }
 
 function header(node, now) {
-  const [value, caption] = headline(node);
   return h(
     "section.hero",
     null,
     h("div", null, h("div.head", null, h("h1", null, node.node), pill(node.state)), facts(node, now)),
-    h("div.value", null, h("strong", null, value), h("span", null, caption)),
+    h("div.values", null, headlines(node).map(valueBox)),
     troubleList(troubles(node)),
     node.estimated && hint("Some times are estimates: the node had no clock, so they go by when its records arrived."),
   );

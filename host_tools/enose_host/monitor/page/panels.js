@@ -1,15 +1,17 @@
 // The panels of a node's page: verdicts, downloads, health and alert rules.
 
 import { address, api, button, field, form, h, hint, sentence } from "./dom.js";
-import { bytes, count, duration, instant, isNumber, percent, text, verdict } from "./words.js";
+import { bytes, count, duration, instant, isNumber, outputsOf, percent, text, verdict } from "./words.js";
 
-export function verdictList(verdicts) {
+export function verdictList({ verdicts, outputs }) {
+  const areMixed = verdicts.some((one) => one.output !== verdicts[0].output);
+  const source = (one) => areMixed && `${outputs.find((output) => output.key === one.output).title}: `;
   const row = (one) => {
     const how = one.status === "decided" ? percent(one.confidence) : one.best && `nearest: ${one.best}`;
     return h(
       "li",
       null,
-      h("p", null, h("b", null, verdict(one)), " ", h("span.hint", null, how)),
+      h("p", null, source(one), h("b", null, verdict(one)), " ", h("span.hint", null, how)),
       h("span.hint", null, instant(one.time)),
     );
   };
@@ -40,13 +42,19 @@ export function exportLinks({ node, marks, results }, { from, to }) {
   ];
 }
 
-export function healthList({ status, health, faults, readings, results, missing, repeats }) {
+const knownLabels = (status, models) => [
+  ...new Set([...(status.models ? [] : (status.labels ?? [])), ...models.flatMap((model) => model.labels)].map(text)),
+];
+
+export function healthList({ status, health, models, faults, readings, results, missing, repeats }) {
   const said = (value, say = text) => (value == null ? null : say(value));
   const measured = (value, say = (n) => n.toLocaleString()) => (isNumber(value) ? say(value) : null);
   const model = health.model === undefined ? status.model : health.model;
+  const several = models.map(({ id, kind }) => `${id} (${kind})`).join(", ");
+  const labels = knownLabels(status, models);
   const rows = {
-    Model: model === null ? "none" : said(model),
-    Knows: status.labels?.length ? status.labels.map(text).join(", ") : null,
+    Model: models.length > 1 ? several : model === null ? "none" : said(model),
+    Knows: labels.length ? labels.join(", ") : null,
     Board: said(status.board),
     Firmware: said(status.firmware ?? health.firmware),
     "A reading every": measured(status.period_ms, duration),
@@ -88,7 +96,8 @@ export function removal({ node, state, online }, changed) {
   ];
 }
 
-export function rulesForm({ node, rules, status, result }, saved) {
+export function rulesForm(entry, saved) {
+  const { node, rules, status, models } = entry;
   const limit = (value) => h("input", { type: "number", step: "any", value, placeholder: "no limit" });
   const tick = (checked) => h("input", { type: "checkbox", checked });
   const ticked = (input, name) => h("label.tick", null, input, name);
@@ -98,11 +107,12 @@ export function rulesForm({ node, rules, status, result }, saved) {
     tick(rules.unknown),
     tick(rules.muted),
   ];
-  const names = [
-    ...new Set([...(status.labels ?? []).map(text), ...rules.smells, ...(result?.label ? [result.label] : [])]),
-  ];
+  const judges = models.filter((model) => model.outputs.some((output) => output.type === "verdict"));
+  const heard = outputsOf(entry).flatMap(({ type, value }) => (type === "verdict" && value) || []);
+  const names = [...new Set([...knownLabels(status, judges), ...rules.smells, ...heard])];
   const smells = names.map((name) => tick(rules.smells.includes(name)));
-  const isCurve = result && "odour" in result;
+  // Until a node runs a model, any rule may come to apply.
+  const hasOdour = models.length ? outputsOf(entry).some((output) => output.name === "odour") : !names.length;
   const done = h("span.hint", { role: "status" });
   async function submit() {
     const [odour_low, odour_high] = [low, high].map((input) => (input.value === "" ? null : Number(input.value)));
@@ -119,8 +129,8 @@ export function rulesForm({ node, rules, status, result }, saved) {
   }
   const element = form(
     submit,
-    (isCurve || !names.length) && h("div.pair", null, field("Odour is below", low), field("Odour is above", high)),
-    !isCurve &&
+    hasOdour && h("div.pair", null, field("Odour is below", low), field("Odour is above", high)),
+    (judges.length > 0 || !models.length) &&
       h(
         "fieldset.scrolls",
         null,

@@ -1,11 +1,12 @@
 // What to chart for a node: from the monitor's series to each chart's lines, shades and flags.
 
-import { HOUR, PHASES, count, text, verdict } from "./words.js";
+import { HOUR, PHASES, count, isCharted, text, verdict } from "./words.js";
 
 const COLOURS = 14;
 const MOST_VERDICTS = 200;
 const CLIMATE = { temperature: "c3", humidity: "c0", pressure: "c4" };
 const LONGEST_BRIDGE_MS = 6 * HOUR;
+const hasNumbers = ({ curve }, key) => Object.hasOwn(curve, key) && curve[key].mean.some((mean) => mean !== null);
 const present = (values) => [...values.keys()].filter((i) => values[i] !== null);
 
 // The most points apart that neighbouring readings may be. Any more is an outage.
@@ -36,15 +37,21 @@ function line(series, values, joined, more, shift_ms = 0) {
   return { ...values, ...more, time, nearest, runs: found, bands: found };
 }
 
-// An odour is known only while sampling, so its line goes on through the other phases, though not an outage.
-function odourLine(series, name, period_ms, more, shift_ms) {
+// A model may answer only while sampling. Its answers are joined across the other phases, but not across an outage.
+function bridging(series, period_ms) {
   const most = reach(series, period_ms),
     heard = present(series.phases);
   const outages = heard.filter((i, n) => n && i - heard[n - 1] > most);
-  const joined = (a, b) =>
+  return (a, b) =>
     b - a <= most || ((b - a) * series.step_ms <= LONGEST_BRIDGE_MS && !outages.some((i) => a < i && i <= b));
-  const bands = runs(present(series.curve[name].mean), (a, b) => b - a <= most);
-  return { ...line(series, series.curve[name], joined, more, shift_ms), bands };
+}
+
+function outputLine(series, { key, type }, period_ms, more, shift_ms) {
+  const scaled = (values) => values.map((value) => value && value * (type === "share" ? 100 : 1));
+  const values = Object.fromEntries(Object.entries(series.curve[key]).map(([name, list]) => [name, scaled(list)]));
+  const most = reach(series, period_ms);
+  const bands = runs(present(values.mean), (a, b) => b - a <= most);
+  return { ...line(series, values, bridging(series, period_ms), more, shift_ms), bands };
 }
 
 function spans(series, points, joined) {
@@ -65,8 +72,8 @@ function phaseStrip(series, most) {
 }
 
 // A verdict covers the sampling that led to it.
-function verdictBlocks(node, series, most) {
-  const ordered = [...series.verdicts].reverse(),
+function verdictBlocks(series, verdicts, known, most) {
+  const ordered = [...verdicts].reverse(),
     blocks = [];
   const sampled = present(series.phases).filter((i) => ["sample", "mixed", ""].includes(series.phases[i]));
   const exposures = spans(
@@ -74,15 +81,7 @@ function verdictBlocks(node, series, most) {
     sampled,
     (a, b) => b - a <= most && series.phases.slice(a + 1, b).every((phase) => phase === null),
   );
-  const labels = [
-    ...new Set([
-      ...(node.status.labels ?? []),
-      ...ordered
-        .map((one) => one.label)
-        .filter(Boolean)
-        .sort(),
-    ]),
-  ];
+  const labels = [...new Set([...known, ...ordered.flatMap((one) => one.label || []).sort()])];
   ordered.forEach((one, n) => {
     const exposure = exposures.findLast(({ from, to }) => from <= one.time && one.time <= to + most * series.step_ms);
     const from = Math.max(exposure?.from ?? one.time, ordered[n - 1]?.time ?? 0),
@@ -109,23 +108,71 @@ function groups(node, { channels }) {
   return [...found].sort(([, a], [, b]) => (b[0].role === "smell") - (a[0].role === "smell"));
 }
 
-function odourPlot(node, series, earlier, shared) {
-  const period_ms = node.status.period_ms,
-    most = reach(series, period_ms);
-  const smoky = [...series.curve.smoke.high.keys()].filter((i) => series.curve.smoke.high[i] > 0);
-  const smoke = spans(series, smoky, (a, b) => b - a <= most).map((one) => ({ ...one, colour: "smoke", alpha: 0.35 }));
-  const lines = [odourLine(series, "odour", period_ms, { name: "Odour", colour: "accent", width: 2.2 })];
-  if (earlier?.series.curve.odour) {
+function flagSpans(series, key, most) {
+  const high = series.curve[key].high;
+  const raised = [...high.keys()].filter((i) => high[i] > 0);
+  return spans(series, raised, (a, b) => b - a <= most && !high.slice(a, b).includes(0));
+}
+
+// A model's first output gets a tall chart, on which the model's flags are shaded. Its other numbers get small ones.
+function numberPlot(output, { node, series, earlier, shared, most }) {
+  const { key, title } = output;
+  const unit = output.type === "share" ? "%" : output.unit;
+  const plot = { title: unit ? `${title}, ${unit}` : title };
+  const drawn = (more) => outputLine(series, output, node.status.period_ms, { name: title, ...more });
+  if (output.lead !== key) return { ...plot, size: "small", lines: [drawn({ colour: "c5" })], shades: shared.gaps };
+  const lines = [drawn({ colour: "accent", width: 2.2 })];
+  if (earlier && hasNumbers(earlier.series, key)) {
     const more = { name: earlier.name, colour: "c1", dashed: true, band: 0.1 };
-    lines.push(odourLine(earlier.series, "odour", null, more, earlier.shift_ms));
+    lines.push(outputLine(earlier.series, output, null, more, earlier.shift_ms));
   }
-  const limits = [node.rules.odour_low, node.rules.odour_high].filter((limit) => limit !== null);
-  const key = [
-    ...(smoke.length ? [["smoke", "Smoke"]] : []),
-    ...(limits.length ? [["alert", "Limit"]] : []),
-    ...shared.key,
-  ];
-  return { ...shared, title: "Odour", size: "tall", lines, limits, key, shades: [...smoke, ...shared.shades] };
+  const flags = series.outputs
+    .filter((one) => one.type === "flag" && one.lead === key && hasNumbers(series, one.key))
+    .map((one, n) => ({ ...one, colour: n ? `c${n % COLOURS}` : "smoke", found: flagSpans(series, one.key, most) }))
+    .filter((one) => one.found.length);
+  const shades = flags.flatMap(({ found, colour }) => found.map((one) => ({ ...one, colour, alpha: 0.35 })));
+  const { odour_low, odour_high } = node.rules;
+  const limits = output.name === "odour" ? [odour_low, odour_high].filter((limit) => limit !== null) : [];
+  const legend = [...flags.map((one) => [one.colour, one.title]), ...(limits.length ? [["alert", "Limit"]] : [])];
+  const marks = { key: [...legend, ...shared.key], shades: [...shades, ...shared.shades] };
+  return { ...shared, ...plot, ...marks, size: "tall", lines, limits };
+}
+
+function bandPlot(title, blocks) {
+  const key = [...new Map(blocks.map((one) => [one.text, [one.colour, one.text]])).values()];
+  return { title, size: "band", lines: [], blocks, key: key.slice(-COLOURS) };
+}
+
+// A block for each stretch with one value. `look` gives a value's {text, colour}.
+function steadyBlocks(series, values, period_ms, look) {
+  const joined = bridging(series, period_ms);
+  const found = spans(series, present(values), (a, b) => values[a] === values[b] && joined(a, b));
+  return found.map((one) => ({ ...one, ...look(values[one.first]) }));
+}
+
+// The chart of one output, or nothing if the stretch has no value of it.
+function outputPlot(output, context) {
+  const { node, series, most } = context,
+    { key, title, type } = output;
+  const model = node.models.find(({ outputs }) => outputs.some((one) => one.key === key));
+  const known = model?.labels.length ? model.labels : (node.status.labels ?? []);
+  if (type === "verdict") {
+    const verdicts = series.verdicts.filter((one) => one.output === key);
+    const name = verdicts.length < MOST_VERDICTS ? title : `${title}: the last ${MOST_VERDICTS} verdicts`;
+    return verdicts.length > 0 && bandPlot(name, verdictBlocks(series, verdicts, known, most));
+  }
+  if (type === "label") {
+    if (!Object.hasOwn(series.labels, key)) return false;
+    const labels = [...new Set([...known, ...series.labels[key]])];
+    const look = (label) => ({ text: label, colour: `c${labels.indexOf(label) % COLOURS}` });
+    return bandPlot(title, steadyBlocks(series, series.labels[key], node.status.period_ms, look));
+  }
+  if (!hasNumbers(series, key)) return false;
+  if (type !== "flag") return numberPlot(output, context);
+  const lead = series.outputs.find((one) => one.key === output.lead);
+  if (isCharted(lead) && hasNumbers(series, lead.key)) return false; // it is shaded on that chart
+  const look = (high) => (high ? { text: "Yes", colour: "warning" } : { text: "No", colour: "rest" });
+  return bandPlot(title, steadyBlocks(series, series.curve[key].high, node.status.period_ms, look));
 }
 
 // `earlier` is null, or {name, series, shift_ms} of a cure to lay under this one.
@@ -141,30 +188,24 @@ export function plots(node, series, earlier, view) {
   const phases = Object.entries(PHASES).filter(([name]) => strip.some((one) => one.colour === name));
   const shared = {
     strip,
+    gaps,
     shades: [...gaps, ...labels],
     flags: marks.map((mark) => ({ at: Math.max(mark.from_ms, view.from), text: mark.text })),
     key: [...phases, ...(missing ? [["gap", `${count(missing, "record")} missing`]] : [])],
   };
-  const found = series.curve.odour ? [odourPlot(node, series, earlier, shared)] : [];
-  if (series.verdicts.length) {
-    const blocks = verdictBlocks(node, series, most),
-      key = [...new Map(blocks.map((one) => [one.text, [one.colour, one.text]])).values()];
-    const title = series.verdicts.length < MOST_VERDICTS ? "Verdicts" : `The last ${MOST_VERDICTS} verdicts`;
-    found.push({ title, size: "band", lines: [], blocks, key: key.slice(-COLOURS) });
-  }
+  const ofModels = series.outputs.flatMap((output) => {
+    const plot = outputPlot(output, { node, series, earlier, shared, most });
+    return plot ? { ...plot, id: `output ${output.key}` } : [];
+  });
+  const found = ofModels.filter((plot) => plot.size !== "small");
   for (const [title, channels] of groups(node, series)) {
     const smell = channels[0].role === "smell";
     const lines = channels.map((channel, n) => {
       const colour = (channels.length === 1 && CLIMATE[channel.role]) || `c${n % COLOURS}`;
       return line(series, channel, (a, b) => b - a <= most, { colour, band: channels.length > 3 ? 0.08 : 0.2 });
     });
-    found.push(
-      smell ? { ...shared, title, size: "tall", lines, log: true } : { title, size: "small", lines, shades: gaps },
-    );
+    const look = smell ? { ...shared, size: "tall", log: true } : { size: "small", shades: gaps };
+    found.push({ ...look, id: `channels ${title}`, title, lines });
   }
-  if (series.curve.climate?.mean.some((value) => value !== null)) {
-    const lines = [odourLine(series, "climate", node.status.period_ms, { name: "climate", colour: "c5" })];
-    found.push({ title: "Weather's part of the signal", size: "small", lines, shades: gaps });
-  }
-  return found;
+  return [...found, ...ofModels.filter((plot) => plot.size === "small")];
 }

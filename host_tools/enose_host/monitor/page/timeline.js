@@ -3,7 +3,7 @@
 import { Chart } from "./chart.js";
 import { api, button, field, fill, h, hint } from "./dom.js";
 import { plots } from "./plots.js";
-import { DAY, HOUR, MINUTE, day, span } from "./words.js";
+import { DAY, HOUR, MINUTE, day, outputsOf, span } from "./words.js";
 
 const RANGES = { Hour: HOUR, "6 h": 6 * HOUR, Day: DAY, Week: 7 * DAY, Cure: null, All: Infinity };
 const SHORTEST_MS = 10_000;
@@ -118,13 +118,13 @@ export class Timeline {
   render(node, cure) {
     const specs = plots(node, this.series, this.earlier, this);
     const charts = new Map(
-      specs.map((spec) => [spec.title, this.charts.get(spec.title) ?? new Chart(this, spec.size)]),
+      specs.map((spec) => [spec.id, this.charts.get(spec.id) ?? new Chart(this, spec.size)]),
     );
     if (String([...charts.keys()]) !== String([...this.charts.keys()])) {
       this.grid.replaceChildren(...[...charts.values()].map((chart) => chart.element));
     }
     this.charts = charts;
-    specs.forEach((spec) => charts.get(spec.title).show(spec));
+    specs.forEach((spec) => charts.get(spec.id).show(spec));
     this.redraw();
     for (const one of this.ranges) {
       one.ariaPressed = !this.fixed && one.textContent === this.range;
@@ -142,7 +142,8 @@ export class Timeline {
 
 function firstRange(node, cure) {
   if (cure && cure.to_ms - cure.from_ms > HOUR && cure.to_ms >= node.last_ms) return "Cure";
-  const range = node.result && "odour" in node.result ? "Week" : node.status.period_ms >= 10_000 ? "6 h" : "Hour";
+  const followsSlowly = outputsOf(node).some((output) => output.type !== "verdict");
+  const range = followsSlowly ? "Week" : node.status.period_ms >= 10_000 ? "6 h" : "Hour";
   return node.last_ms - node.first_ms < RANGES[range] ? "All" : range;
 }
 

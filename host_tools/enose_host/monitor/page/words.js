@@ -61,19 +61,51 @@ export function presence(node, now) {
   return node.last_seen == null ? "Not heard yet" : `Last seen ${ago(node.last_seen, now)}`;
 }
 
-// The one thing that a node is there to say: [value, caption].
-export function headline({ result, readings, status }) {
-  if (result && "odour" in result) {
-    const quality = result.quality && result.quality !== "good" ? ` · ${text(result.quality)}` : "";
-    const value = isNumber(result.odour) ? result.odour.toFixed(2) : "–";
-    return [value, `odour${quality}${result.smoke ? " · smoke" : ""}`];
-  }
-  if (result?.status && result.final === false && !result.label)
-    return ["Sniffing…", result.best && `so far: ${result.best}`];
-  if (result?.status === "decided")
-    return [verdict(result), isNumber(result.confidence) && `${percent(result.confidence)} sure`];
-  if (result?.status) return [verdict(result), result.best && `nearest: ${result.best}`];
-  return ["–", !readings ? "no readings yet" : status.model === null ? "no model" : "no result yet"];
+export const isCharted = (output) => output?.type === "number" || output?.type === "share";
+export const outputsOf = (node) => node.models.flatMap((model) => model.outputs);
+// A title in the middle of a phrase. Names such as "TVC" keep their capitals.
+const lower = (title) => title.replace(/^\p{Lu}(?=\p{Ll})/u, (letter) => letter.toLowerCase());
+
+// One [value, caption] for each model that the node runs.
+export function headlines({ models, readings, status }) {
+  if (models.length) return models.map((model) => headline(model, models.length > 1));
+  return [["–", !readings ? "no readings yet" : status.model === null ? "no model" : "no result yet"]];
+}
+
+// The value is the model's first output. The caption names it, and adds the others.
+function headline({ outputs: [first, ...others], result }, isOneOfSeveral) {
+  if (!first) return ["–", "no outputs"];
+  if (!result) return ["–", `${lower(first.title)} · no result yet`];
+  const [value, remark] = first.type === "verdict" ? verdictHeadline(first, result) : [outputText(first, result)];
+  const parts = [
+    (first.type !== "verdict" || isOneOfSeveral) && lower(first.title),
+    remark,
+    result.quality !== "good" && result.quality,
+    ...others.map((output) => aside(output, result)),
+  ];
+  return [value, parts.filter(Boolean).join(" · ")];
+}
+
+function verdictHeadline(output, result) {
+  if (result.final === false && !output.value) return ["Sniffing…", result.best && `so far: ${result.best}`];
+  const sure = isNumber(result.confidence) && `${percent(result.confidence)} sure`;
+  return [outputText(output, result), result.status === "decided" ? sure : result.best && `nearest: ${result.best}`];
+}
+
+function outputText({ type, value, unit }, result) {
+  if (type === "verdict") return verdict({ ...result, label: value });
+  if (value === null) return "–";
+  if (type === "flag") return value ? "Yes" : "No";
+  if (type === "share") return percent(value);
+  if (type === "label") return value;
+  const size = Math.abs(value);
+  return `${size >= 0.1 && size < 100 ? value.toFixed(2) : number(value)} ${unit}`.trim();
+}
+
+// A flag is mentioned only while it is true.
+function aside(output, result) {
+  if (output.type === "flag") return output.value && lower(output.title);
+  return output.value !== null && `${lower(output.title)} ${outputText(output, result)}`;
 }
 
 // What needs attention, worst first: [level, text].
