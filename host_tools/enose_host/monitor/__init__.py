@@ -1,1 +1,1 @@
-"""Storing and showing a fleet."""
+"""The monitor: it stores what nodes send, shows it on a page, and raises alerts."""

@@ -1,15 +1,16 @@
-"""Raising and clearing alerts. A condition must hold for a while to do either, so none flickers."""
+"""Raising and clearing alerts. A condition must last for a while first, so that no alert flickers."""
 
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from enose.types import Table
 from enose_host.durations import DAY_MS, HOUR_MS
 from enose_host.monitor.database import Db, one, table
 from enose_host.monitor.messages import Message, dumps, number
 from enose_host.monitor.outputs import CLASSIFIER_KEY, Output
-from enose_host.monitor.store import Node, Store
+from enose_host.monitor.store import KnownNode, MessageStore
 from enose_host.wording import listed
 
 SILENT_MS = 180_000  # three health messages
@@ -17,7 +18,8 @@ WILL_MS = 60_000
 LONGEST_PERIOD_MS = DAY_MS
 ODOUR_MARGIN = 0.05
 CONCLUSIVE = ("decided", "unknown")
-# How long a condition must hold to raise, and be gone to clear: in ms, or in results after the first.
+# How long a condition must last to raise its alert, and be gone to clear it.
+# The unit is milliseconds. For odour and smell, it is the results after the first.
 HOLDS = {
     "silent": (0, 30_000),
     "sensor": (30_000, 120_000),
@@ -29,7 +31,7 @@ Key = tuple[str, str, str]  # an alert's kind, the key of the output that it is 
 
 
 class Rules(BaseModel):
-    """What is asked of one node."""
+    """The alert rules of one node."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
     odour_low: FiniteFloat | None = None
@@ -48,13 +50,13 @@ class Rules(BaseModel):
 MUTED = Rules(muted=True)
 
 
-def quiet_limit_ms(status: dict[str, Any]) -> float:
-    """How long a working node may say nothing."""
+def quiet_limit_ms(status: Table) -> float:
+    """Return how long a working node may be silent."""
     period_ms = number(status.get("period_ms"))
     return max(SILENT_MS, 3 * period_ms) if period_ms <= LONGEST_PERIOD_MS else SILENT_MS
 
 
-def bad_channels(health: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, Any]:
+def bad_channels(health: Table, results: list[Table]) -> Table:
     """Return why each channel is bad. A model may leave out a channel in which the driver sees no fault."""
     found: dict[str, str] = {}
     for result in results:
@@ -64,9 +66,9 @@ def bad_channels(health: dict[str, Any], results: list[dict[str, Any]]) -> dict[
 
 
 class Alerts:
-    """Callers hold the transaction. `targets` are where news goes: "mqtt", and perhaps "webhook"."""
+    """Judges every node, inside the caller's transaction. Notices go to `targets`: "mqtt" or "webhook"."""
 
-    def __init__(self, store: Store, targets: list[str]) -> None:
+    def __init__(self, store: MessageStore, targets: list[str]) -> None:
         self.store, self.db, self.targets = store, store.db, targets
         self.open: dict[int, dict[Key, int]] = {}
         self.since: dict[int, dict[Key, int]] = {}  # when each condition began to disagree with its alert
@@ -74,14 +76,14 @@ class Alerts:
         self.newest = {node.id: dict(node.models.results) for node in store.nodes.values()}
         self.rules: dict[int, Rules] = {}
         self.default = Rules()
-        self.removed: dict[int, int] = {}  # when each had last been seen
+        self.removed: dict[int, int] = {}  # when each removed node was last heard
         self.version = None
         query = "SELECT id, node, kind, output, subject FROM alerts WHERE cleared_ms IS NULL"
         for alert, node, kind, output, subject in self.db.execute(query):
             self.open.setdefault(node, {})[kind, output, subject] = alert
 
     def load_rules(self) -> None:
-        """Take up what the page has changed, if any other connection has written."""
+        """Read the rules again if another connection, such as the page's, has written."""
         before, self.version = self.version, one(self.db, "PRAGMA data_version")
         if self.version == before:
             return
@@ -89,12 +91,12 @@ class Alerts:
         self.rules = {node: Rules.model_validate_json(text) for node, text in rows}
         self.removed = dict(self.db.execute("SELECT id, removed_seen_ms FROM nodes WHERE removed"))
 
-    def _rules(self, node: Node) -> Rules:
-        """A node that was taken off the fleet is muted until it is heard again."""
+    def _rules(self, node: KnownNode) -> Rules:
+        """Return a node's rules. A removed node is muted until it is heard again."""
         is_removed = self.removed.get(node.id) == (node.seen_ms or 0)
         return MUTED if is_removed else self.rules.get(node.id, self.default)
 
-    def on_result(self, node: Node, message: Message, time_ms: int) -> None:
+    def on_result(self, node: KnownNode, message: Message, time_ms: int) -> None:
         """Judge each output that has a rule. Outputs are judged apart, so no model clears another's alert."""
         rules, body = self._rules(node), message.body
         if rules.muted:
@@ -117,7 +119,7 @@ class Alerts:
                 self._judge(node, kind, found, self.results[node.id, output.key], time_ms, output.key)
 
     def on_tick(self, now_ms: int, listening_ms: int) -> None:
-        """`listening_ms` is how long the broker has been connected: deafness is no node's silence."""
+        """Judge silence and health. Silence counts only in `listening_ms`, the time since connecting."""
         for node in self.store.nodes.values():
             rules = self._rules(node)
             for key in [key for key in self.open.get(node.id, ()) if not _wanted(node, rules, key)]:
@@ -139,20 +141,20 @@ class Alerts:
             due = {"": "Calibration is due"} if node.health.get("calibration_due") else {}
             self._judge(node, "calibration", due, now_ms, now_ms)
 
-    def _odour(self, node: Node, rules: Rules, output: Output, odour: float) -> dict[str, str]:
+    def _odour(self, node: KnownNode, rules: Rules, output: Output, odour: float) -> dict[str, str]:
         """An open alert lasts until the odour is back inside its limit by a margin."""
         low, high, raised = rules.odour_low, rules.odour_high, self.open.get(node.id, {})
         margin = ODOUR_MARGIN * abs((high or 0) - (low or 0))
-        if high is not None and odour > high - margin * (("odour", output.key, "high") in raised):
+        if high is not None and odour > (high - margin if ("odour", output.key, "high") in raised else high):
             return {"high": f"{output.title} rose above {high:g}"}
-        if low is not None and odour < low + margin * (("odour", output.key, "low") in raised):
+        if low is not None and odour < (low + margin if ("odour", output.key, "low") in raised else low):
             return {"low": f"{output.title} fell below {low:g}"}
         return {}
 
     def _judge(
-        self, node: Node, kind: str, found: dict[str, str], clock: int, time_ms: int, output: str = ""
+        self, node: KnownNode, kind: str, found: dict[str, str], clock: int, time_ms: int, output: str = ""
     ) -> None:
-        """`found` has the text of each subject that is in trouble now. `clock` counts as HOLDS does."""
+        """Raise or clear alerts. `found` has a text for each subject in trouble. `clock` has HOLDS' unit."""
         raised, since = self.open.setdefault(node.id, {}), self.since.setdefault(node.id, {})
         if not (found or raised or since):
             return
@@ -167,19 +169,19 @@ class Alerts:
                 else:
                     self._raise(node, key, found[key[2]], time_ms)
 
-    def _raise(self, node: Node, key: Key, text: str, time_ms: int) -> None:
+    def _raise(self, node: KnownNode, key: Key, text: str, time_ms: int) -> None:
         columns = "node, kind, output, subject, text, raised_ms"
         query = f"INSERT INTO alerts ({columns}) VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
         alert = self.open[node.id][key] = one(self.db, query, node.id, *key, text, time_ms)
-        self._tell(node, alert, key, "raised", f"{node.name}: {text}", time_ms)
+        self._notify(node, alert, key, "raised", f"{node.name}: {text}", time_ms)
 
-    def _clear(self, node: Node, key: Key, time_ms: int) -> None:
+    def _clear(self, node: KnownNode, key: Key, time_ms: int) -> None:
         alert = self.open[node.id].pop(key)
         self.since.get(node.id, {}).pop(key, None)
         text = one(self.db, "UPDATE alerts SET cleared_ms = ? WHERE id = ? RETURNING text", time_ms, alert)
-        self._tell(node, alert, key, "cleared", f"{node.name}: cleared: {text}", time_ms)
+        self._notify(node, alert, key, "cleared", f"{node.name}: cleared: {text}", time_ms)
 
-    def _tell(self, node: Node, alert: int, key: Key, state: str, text: str, time_ms: int) -> None:
+    def _notify(self, node: KnownNode, alert: int, key: Key, state: str, text: str, time_ms: int) -> None:
         about = {"id": alert, "node": node.name, "kind": key[0], "subject": key[2]}
         if key[1]:
             about["output"] = key[1]
@@ -188,24 +190,24 @@ class Alerts:
             self.db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?)", (target, node.name, body))
 
 
-def _wanted(node: Node, rules: Rules, key: Key) -> bool:
+def _wanted(node: KnownNode, rules: Rules, key: Key) -> bool:
     """Whether an open alert may stay. It ends with its rule, or when other models have replaced its own."""
     kind, output, subject = key
     running = {one.key for model in node.models.running_declared() for one in model.outputs}
-    if output and running and output not in running:
+    if rules.muted or (output and running and output not in running):
         return False
     if kind == "odour":
-        return not rules.muted and (rules.odour_high if subject == "high" else rules.odour_low) is not None
+        return (rules.odour_high if subject == "high" else rules.odour_low) is not None
     if kind == "smell":
-        return not rules.muted and (_named(rules, subject) if subject else rules.unknown)
-    return not rules.muted
+        return _named(rules, subject) if subject else rules.unknown
+    return True
 
 
 def _named(rules: Rules, label: str) -> bool:
     return label.casefold() in (smell.casefold() for smell in rules.smells)
 
 
-def _smell(rules: Rules, output: Output, body: dict[str, Any]) -> dict[str, str]:
+def _smell(rules: Rules, output: Output, body: Table) -> dict[str, str]:
     source = "" if output.key == CLASSIFIER_KEY else f" ({output.title})"
     if body["status"] == "unknown":
         return {"": f"Smelled something unknown{source}"} if rules.unknown else {}
@@ -217,13 +219,13 @@ def _smell(rules: Rules, output: Output, body: dict[str, Any]) -> dict[str, str]
     )
 
 
-def _failure(faults: dict[str, Any]) -> dict[str, str]:
-    """One alert for them all: a loose cable fails many channels at once."""
+def _failure(faults: Table) -> dict[str, str]:
+    """Make one alert for all bad channels, because a loose cable fails many at once."""
     return {"": f"Sensor failed: {listed(faults, 3)}"[:300]} if faults else {}
 
 
-def history(db: Db, most: int = 300) -> list[dict[str, Any]]:
-    """The open alerts, then the newest of the others."""
+def history(db: Db, most: int = 300) -> list[Table]:
+    """Return the open alerts, and then the newest cleared ones."""
     columns = "alerts.id, name AS node, kind, text, raised_ms, cleared_ms"
     query = f"SELECT {columns} FROM alerts JOIN nodes ON nodes.id = node WHERE cleared_ms IS"
     newest = "ORDER BY alerts.id DESC"

@@ -1,10 +1,9 @@
-"""The HTTP side: JSON under /api, and the page's files."""
+"""The monitor's web application: JSON under /api, and the page's files."""
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from starlette.applications import Starlette
@@ -18,6 +17,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.durations import HOUR_MS
 from enose_host.monitor import alerts, database, export, fleet, marks, series
 from enose_host.monitor.database import LAST_MS, Db, now_ms, one, setting
@@ -26,21 +26,20 @@ from enose_host.monitor.messages import dumps
 
 MOST_BODY_BYTES = 65_536
 MOST_POINTS = 2000
-Handler = Callable[[Db, Request, bytes], Any]
+EXPLAINED = (EnoseError, ValidationError, HTTPException, sqlite3.OperationalError)
+Handler = Callable[[Db, Request, bytes], object]
 
 
 class Password(BaseModel):
     password: str
 
 
-def node_id(db: Db, name: str) -> int:
+def _node(db: Db, request: Request) -> int:
+    """Return the id of the node that the request names."""
+    name = request.query_params.get("node", "")
     if (found := one(db, "SELECT id FROM nodes WHERE name = ?", name)) is None:
         raise HTTPException(404, f"no node named '{name[:100]}' has been heard")
     return found
-
-
-def _node(db: Db, request: Request) -> int:
-    return node_id(db, request.query_params.get("node", ""))
 
 
 def _whole(request: Request, name: str, default: int, least: int = 0, most: int = LAST_MS) -> int:
@@ -50,7 +49,7 @@ def _whole(request: Request, name: str, default: int, least: int = 0, most: int 
     return int(text)
 
 
-def _series(db: Db, request: Request, _: bytes) -> Any:
+def _series(db: Db, request: Request, _: bytes) -> Table:
     to_ms = _whole(request, "to", now_ms(), 1)
     from_ms = _whole(request, "from", max(to_ms - 24 * HOUR_MS, 0), 0, to_ms - 1)
     node, points = _node(db, request), _whole(request, "points", 500, 1, MOST_POINTS)
@@ -60,10 +59,12 @@ def _series(db: Db, request: Request, _: bytes) -> Any:
     return found | {"verdicts": series.verdicts(db, node, from_ms, to_ms)}
 
 
+def _nodes(db: Db, request: Request, _: bytes) -> list[Table]:
+    return fleet.nodes(db, now_ms(), removed=bool(_whole(request, "removed", 0, 0, 1)))
+
+
 HANDLERS: dict[tuple[str, str], Handler] = {
-    ("GET", "nodes"): lambda db, request, _: fleet.nodes(
-        db, now_ms(), bool(_whole(request, "removed", 0, 0, 1))
-    ),
+    ("GET", "nodes"): _nodes,
     ("GET", "node"): lambda db, request, _: fleet.node(db, _node(db, request), now_ms()),
     ("DELETE", "node"): lambda db, request, _: fleet.set_removed(db, _node(db, request), True),
     ("PUT", "node"): lambda db, request, _: fleet.set_removed(db, _node(db, request), False),
@@ -82,27 +83,22 @@ HANDLERS: dict[tuple[str, str], Handler] = {
 
 
 class Api:
-    def __init__(self, path: Path, login: Login | None, describe: Callable[[], dict[str, Any]]) -> None:
+    def __init__(self, path: Path, login: Login | None, describe: Callable[[], Table]) -> None:
         self.path, self.login, self.describe = path, login, describe
 
     def app(self) -> Starlette:
         handlers = HANDLERS | {("GET", "monitor"): self._monitor}
         routes = [
-            *(
-                Route(f"/api/{name}", self._json(run), methods=[verb])
-                for (verb, name), run in handlers.items()
-            ),
+            *(Route(f"/api/{name}", self._json(f), methods=[verb]) for (verb, name), f in handlers.items()),
             Route("/api/export/{table}.csv", self._export),
             Route("/api/login", self._login, methods=["POST", "DELETE"]),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
         ]
         middleware = [Middleware(Guard, self.login), Middleware(GZipMiddleware, compresslevel=1)]
-        errors = dict.fromkeys(
-            (EnoseError, ValidationError, HTTPException, sqlite3.OperationalError), _explain
-        )
+        errors = dict.fromkeys(EXPLAINED, _explain)
         return Starlette(routes=routes, middleware=middleware, exception_handlers=errors)
 
-    def _json(self, handler: Handler) -> Callable[[Request], Any]:
+    def _json(self, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         def answer(request: Request, body: bytes) -> Response:
             with database.session(self.path, write=request.method not in ("GET", "HEAD")) as db:
                 return Response(dumps(handler(db, request, body)), media_type="application/json")
@@ -112,7 +108,7 @@ class Api:
 
         return endpoint
 
-    def _monitor(self, db: Db, request: Request, _: bytes) -> Any:
+    def _monitor(self, db: Db, request: Request, _: bytes) -> Table:
         stored = {key: setting(db, key) for key in ("skipped", "last_skipped", "keep_ms")}
         size = one(db, "PRAGMA page_count") * one(db, "PRAGMA page_size")
         raised = one(db, "SELECT count(*) FROM alerts WHERE cleared_ms IS NULL")

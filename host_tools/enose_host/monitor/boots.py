@@ -6,7 +6,7 @@ from enose_host.durations import HOUR_MS
 from enose_host.monitor.database import Db, one, table
 from enose_host.monitor.messages import Message
 
-TOLERANCE_MS = 2000  # an estimate that improves by less is not worth moving records for
+TOLERANCE_MS = 2000  # records are not moved for a smaller change in the estimate
 
 
 @dataclass(slots=True)
@@ -38,10 +38,10 @@ class Boot:
         )
 
     def date(self, db: Db, message: Message) -> int:
-        """The message's time. The first that has its own dates all that came before it."""
+        """Return the message's time. The first message with a time also dates the boot's earlier ones."""
         time_ms, uptime_ms = message.time_ms, message.uptime_ms
         if not self.name or uptime_ms is None:
-            self.trusted = True  # there is no uptime to date by, so nothing may be moved later
+            self.trusted = True  # without an uptime, the records cannot be dated again later
             return message.arrived_ms if time_ms is None else time_ms
         if time_ms is None:
             self.bound_ms = min(self.bound_ms, message.arrived_ms - uptime_ms)
@@ -52,26 +52,24 @@ class Boot:
         return time_ms
 
     def move(self, db: Db, start_ms: int, now_ms: int) -> None:
-        """Date the boot's records anew. Until it is trusted, none has a time of its own."""
+        """Move all the boot's records to a new start. Call it only before the boot is trusted."""
         shift_ms, first_ms, self.start_ms = start_ms - self.start_ms, self.start_ms, start_ms
         if self.last_ms is None or not shift_ms:
             return
         mine = "node = :node AND boot = :boot"
         span = f"{mine} AND time_ms >= :first"
         names = {"node": self.node, "boot": self.id, "shift": shift_ms, "first": first_ms, "now": now_ms}
-        stale = (
-            f"REPLACE INTO hours SELECT DISTINCT node, time_ms / {HOUR_MS}, 1, :now FROM records WHERE {span}"
-        )
-        db.execute(stale, names)
+        hours = f"SELECT DISTINCT node, time_ms / {HOUR_MS}, 1, :now FROM records WHERE {span}"
+        db.execute(f"REPLACE INTO hours {hours}", names)
         db.execute(f"UPDATE OR REPLACE records SET time_ms = time_ms + :shift WHERE {span}", names)
-        db.execute(stale, names | {"first": start_ms})
+        db.execute(f"REPLACE INTO hours {hours}", names | {"first": start_ms})
         db.execute(f"UPDATE gaps SET from_ms = from_ms + :shift, to_ms = to_ms + :shift WHERE {mine}", names)
         for newest in ("latest", "models"):
             db.execute(f"UPDATE {newest} SET time_ms = time_ms + :shift WHERE {mine}", names)
         self.last_ms += shift_ms
 
     def admit(self, db: Db, seq: int | None, time_ms: int) -> int | None:
-        """None for a repeat. For a new record, the change in the number of missing ones."""
+        """Count a record. Return the change in the number of missing records, or None for a repeat."""
         if self.place is None:
             self.place = one(db, "SELECT coalesce(max(place), 0) + 1 FROM boots WHERE node = ?", self.node)
             self.save(db)
@@ -107,11 +105,10 @@ class Boot:
 
 
 def settle(db: Db, node: int, now_ms: int) -> None:
-    """Date the boots that never had a clock: each began before it was heard, and ended before the next."""
+    """Date the boots that never had a clock. Each began before it was heard, and ended before the next."""
     next_start_ms = None
-    for row in table(
-        db, "SELECT * FROM boots WHERE node = ? ORDER BY place DESC NULLS FIRST, bound_ms DESC", node
-    ):
+    query = "SELECT * FROM boots WHERE node = ? ORDER BY place DESC NULLS FIRST, bound_ms DESC"
+    for row in table(db, query, node):
         boot = Boot(**row)
         if not boot.trusted:
             start_ms = boot.bound_ms
@@ -120,6 +117,6 @@ def settle(db: Db, node: int, now_ms: int) -> None:
             if start_ms < boot.start_ms - TOLERANCE_MS:
                 boot.move(db, start_ms, now_ms)
                 boot.save(db)
-        # A boot that sent only health may be long past. Only the newest of them bounds the others.
+        # A boot that sent only health may be very old, so it limits the others only if it is the newest.
         if boot.name and (boot.place is not None or next_start_ms is None):
             next_start_ms = boot.start_ms

@@ -1,4 +1,4 @@
-"""Opening the monitor's SQLite file, after checking that it is one."""
+"""Opening, creating and upgrading the monitor's SQLite file, and helpers for queries."""
 
 import secrets
 import sqlite3
@@ -11,6 +11,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from enose.errors import EnoseError
+from enose.types import Table
 
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"eNos")
@@ -25,7 +26,7 @@ def now_ms() -> int:
 
 def connect(path: Path) -> Db:
     db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
-    db.execute("PRAGMA synchronous = FULL")  # what was acknowledged must outlive a power cut
+    db.execute("PRAGMA synchronous = FULL")  # what was acknowledged must survive a power cut
     db.execute("PRAGMA journal_size_limit = 64000000")  # a slow download makes the log grow
     return db
 
@@ -81,7 +82,7 @@ def _upgrade(db: Db, path: Path) -> None:
 
 
 def claim(path: Path) -> Db:
-    """Be the file's only monitor until the result is closed. SQLite's lock works on every system."""
+    """Lock other monitors out of the file until the returned connection is closed."""
     path = path.resolve()
     lock = sqlite3.connect(f"{path}-lock", timeout=1, isolation_level=None, check_same_thread=False)
     try:
@@ -92,34 +93,33 @@ def claim(path: Path) -> Db:
     return lock
 
 
-def one(db: Db, query: str, *values: Any) -> Any:
-    """The first column of the first row, or None."""
+def one(db: Db, query: str, *values: object) -> Any:
+    """Return the first column of the first row, or None."""
     row = db.execute(query, values).fetchone()
     return row and row[0]
 
 
-def table(db: Db, query: str, *values: Any) -> list[dict[str, Any]]:
+def table(db: Db, query: str, *values: object) -> list[Table]:
     cursor = db.execute(query, values)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor]
 
 
-def at_once(db: Db, columns: Iterable[str], source: str, *values: Any) -> list[list[Any]]:
-    """Rows of text and integers, fetched as one: beside a busy thread, each fetch waits its turn."""
-    return from_json(
-        one(db, f"SELECT json_group_array(json_array({', '.join(columns)})) FROM {source}", *values)
-    )
+def at_once(db: Db, columns: Iterable[str], source: str, *values: object) -> list[list[Any]]:
+    """Fetch rows of text and integers in one step. Beside a busy thread, every step waits for the GIL."""
+    query = f"SELECT json_group_array(json_array({', '.join(columns)})) FROM {source}"
+    return from_json(one(db, query, *values))
 
 
 def setting(db: Db, key: str) -> Any:
     return one(db, "SELECT value FROM settings WHERE key = ?", key)
 
 
-def set_setting(db: Db, key: str, value: Any) -> None:
+def set_setting(db: Db, key: str, value: object) -> None:
     db.execute("REPLACE INTO settings VALUES (?, ?)", (key, value))
 
 
 def enrol(db: Db, node: str) -> int:
-    """The node's id, which is made if it has none."""
+    """Return a node's id. A new node is added first."""
     db.execute("INSERT OR IGNORE INTO nodes (name) VALUES (?)", (node,))
     return one(db, "SELECT id FROM nodes WHERE name = ?", node)

@@ -3,11 +3,11 @@
 import csv
 import io
 import math
+import sqlite3
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
-from typing import Any
 
 from pydantic_core import from_json
 
@@ -34,14 +34,14 @@ def as_bytes(lines: Iterator[str]) -> Iterator[bytes]:
         yield chunk.encode()
 
 
-def _line(cells: Iterable[Any]) -> str:
+def _line(cells: Iterable[object]) -> str:
     text = io.StringIO()
     csv.writer(text).writerow(map(_cell, cells))
     return text.getvalue()
 
 
-def _cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets the quote that makes it text."""
+def _cell(value: object) -> object:
+    """Put a quote before text that a spreadsheet would run as a formula."""
     value = dumps(value) if isinstance(value, list | dict | bool) else value
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
 
@@ -51,7 +51,7 @@ def _stamp(time_ms: int) -> str:
 
 
 def _header(fixed: list[str], channels: Iterable[str]) -> str:
-    """No two columns may share a name, in any case."""
+    """Return the header line. A name that is already taken, ignoring case, gets a `_` at its end."""
     taken = {channel_key(name): name for name in fixed}
     for name in channels:
         while channel_key(name) in taken:
@@ -61,7 +61,7 @@ def _header(fixed: list[str], channels: Iterable[str]) -> str:
 
 
 class Columns:
-    """The channels of some spans of time, which differ where the rig was changed."""
+    """All the channels in some spans of time. Records have different ones if the rig was changed."""
 
     def __init__(self, db: Db, node: int, kind: str, spans: Iterable[tuple[int, int]]) -> None:
         query = f"SELECT DISTINCT layout {OF_KIND} {IN_SPAN}"
@@ -70,15 +70,15 @@ class Columns:
         self.names = list(dict.fromkeys(name for names in self.layouts.values() for name in names))
 
     def cells(self, layout: int, numbers: bytes) -> str:
-        """Each after its comma. JSON writes numbers several times as fast as the csv module."""
+        """Return a record's values, each after a comma. JSON writes numbers faster than `csv` does."""
         names = self.layouts[layout]
-        values: Any = struct.unpack(f"<{len(names)}d", numbers)
+        values: Sequence[float | None] = struct.unpack(f"<{len(names)}d", numbers)
         if names != self.names:
             values = list(map(dict(zip(names, values, strict=True)).get, self.names))
         return f",{dumps(values)[1:-1]}".replace("null", "") if values else ""
 
 
-def _records(db: Db, node: int, kind: str, from_ms: int, to_ms: int) -> Iterator[Any]:
+def _records(db: Db, node: int, kind: str, from_ms: int, to_ms: int) -> sqlite3.Cursor:
     return db.execute(
         f"SELECT time_ms, phase, place, seq, layout, numbers, rest {OF_KIND} "
         f"CROSS JOIN boots ON boots.id = boot {IN_SPAN} ORDER BY time_ms",
@@ -87,7 +87,7 @@ def _records(db: Db, node: int, kind: str, from_ms: int, to_ms: int) -> Iterator
 
 
 def readings(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
-    """`boot` counts the node's starts from 1."""
+    """Yield a line for each reading. `boot` counts the node's starts from 1."""
     columns = Columns(db, node, "reading", [(from_ms, to_ms)])
     yield _header(["time", "boot", "seq", "phase"], columns.names)
     for time_ms, phase, boot, seq, layout, numbers, _ in _records(db, node, "reading", from_ms, to_ms):
@@ -95,7 +95,7 @@ def readings(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
 
 
 def results(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
-    """Each output has a column, named by its key."""
+    """Yield a line for each result. Each output has a column, named by its key."""
     columns = Columns(db, node, "result", [(from_ms, to_ms)])
     keys = dict.fromkeys(name.partition(LABEL_MARK)[0] for name in columns.names)
     names = [*(key for key in keys if key not in RESULT_FIELDS), *RESULT_FIELDS]
@@ -120,21 +120,17 @@ def notes(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
 
 
 def recordings(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
-    """Each labelled stretch that touches the span, whole, after the baseline of its first exposure."""
+    """Yield every labelled stretch that touches the span, after the baseline of its first exposure."""
     labels = [
         mark
         for mark in marks.of_node(db, node)
         if mark["kind"] == "label" and mark["to_ms"] >= from_ms and mark["from_ms"] <= to_ms
     ]
-    stretches = [
-        (mark, [*baseline, (mark["from_ms"], mark["to_ms"])])
-        for mark, baseline in zip(
-            labels, _baselines(db, node, [one["from_ms"] for one in labels]), strict=True
-        )
-    ]
-    columns = Columns(db, node, "reading", [span for _, spans in stretches for span in spans])
+    baselines = _baselines(db, node, [mark["from_ms"] for mark in labels])
+    stretches = [[*b, (mark["from_ms"], mark["to_ms"])] for mark, b in zip(labels, baselines, strict=True)]
+    columns = Columns(db, node, "reading", [span for spans in stretches for span in spans])
     yield _header(["time", "id", "label", "phase"], columns.names)
-    for mark, spans in stretches:
+    for mark, spans in zip(labels, stretches, strict=True):
         about = _line([mark["id"], mark["text"]]).rstrip()
         for span in spans:
             for time_ms, phase, _, _, layout, numbers, _ in _records(db, node, "reading", *span):
@@ -143,7 +139,7 @@ def recordings(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
 
 
 def _baselines(db: Db, node: int, starts_ms: list[int]) -> Iterator[Spans]:
-    """Stretches of one long exposure share a baseline, so no reading is passed twice in looking for it."""
+    """Yield each stretch's baseline. Stretches of one exposure share it, so it is looked up only once."""
     found: Spans = []
     for earlier_ms, from_ms in pairwise([-1, *starts_ms]):
         least_ms = from_ms - MARGIN_MS
@@ -152,15 +148,14 @@ def _baselines(db: Db, node: int, starts_ms: list[int]) -> Iterator[Spans]:
 
 
 def _baseline(db: Db, node: int, from_ms: int, earlier_ms: int, earlier: Spans) -> Spans:
-    """The span of the clean air that belongs to a stretch but lies before it, if there is any."""
+    """Return the span of the baseline that comes before a stretch, if there is one."""
     query = f"SELECT time_ms, phase, boot {OF_KIND} {IN_SPAN} ORDER BY time_ms"
     first = db.execute(query, (node, from_ms, from_ms + 24 * HOUR_MS, "reading")).fetchone()
     if not first or first[1] not in (BASELINE, SAMPLE):
         return []
     times: list[int] = []
-    for time_ms, phase, boot in db.execute(
-        f"{query} DESC", (node, from_ms - MARGIN_MS, from_ms - 1, "reading")
-    ):
+    before = (node, from_ms - MARGIN_MS, from_ms - 1, "reading")
+    for time_ms, phase, boot in db.execute(f"{query} DESC", before):
         if boot == first[2] and phase == BASELINE:
             times.append(time_ms)
         elif boot != first[2] or times or not phase == first[1] == SAMPLE:
@@ -170,6 +165,4 @@ def _baseline(db: Db, node: int, from_ms: int, earlier_ms: int, earlier: Spans) 
     return [(times[-1], times[0])] if times else []
 
 
-TABLES: dict[str, Callable[[Db, int, int, int], Iterator[str]]] = {
-    table.__name__: table for table in (readings, results, notes, recordings)
-}
+TABLES = {"readings": readings, "results": results, "notes": notes, "recordings": recordings}

@@ -1,43 +1,33 @@
 """What is known of each node now."""
 
 from functools import lru_cache
-from typing import Any
 
 from pydantic_core import from_json
 
+from enose.types import Table
 from enose_host.monitor import marks, models
 from enose_host.monitor.alerts import Rules, bad_channels, quiet_limit_ms
 from enose_host.monitor.database import Db, at_once, one
 
-Entry = dict[str, Any]
 STATES = ("alert", "warning", "ok", "muted", "removed")
 COUNTS = ("readings", "results", "repeats", "missing")
 COLUMNS = ("id", "name", "seen_ms", "offline", "rules", "removed", *COUNTS)
 
 
-def nodes(db: Db, now_ms: int, removed: bool = False) -> list[Entry]:
-    """The fleet, or those taken off it. Those in trouble come first."""
+def nodes(db: Db, now_ms: int, removed: bool = False) -> list[Table]:
+    """List the fleet's nodes, or the removed ones. Nodes in trouble come first."""
     entries = _entries(db, now_ms, "removed = ?", removed)
     return sorted(entries, key=lambda entry: (STATES.index(entry["state"]), entry["node"].casefold()))
 
 
-def _entries(db: Db, now_ms: int, which: str, value: int) -> list[Entry]:
-    found: dict[int, Entry] = {
-        row[0]: dict(
-            zip(COLUMNS, row, strict=True),
-            status={},
-            health={},
-            reading=None,
-            result=None,
-            alerts=[],
-            models=[],
-        )
-        for row in at_once(db, COLUMNS, f"nodes WHERE {which}", value)
-    }
+def _entries(db: Db, now_ms: int, which: str, value: int) -> list[Table]:
+    found: dict[int, Table] = {}
+    for row in at_once(db, COLUMNS, f"nodes WHERE {which}", value):
+        unheard: Table = {"status": {}, "health": {}, "reading": None, "result": None}
+        found[row[0]] = dict(zip(COLUMNS, row, strict=True), **unheard, alerts=[], models=[])
     theirs = f"node IN (SELECT id FROM nodes WHERE {which})"
-    for node, kind, time_ms, body in at_once(
-        db, ("node", "kind", "time_ms", "body"), f"latest WHERE {theirs}", value
-    ):
+    latest = at_once(db, ("node", "kind", "time_ms", "body"), f"latest WHERE {theirs}", value)
+    for node, kind, time_ms, body in latest:
         message = found[node][kind] = from_json(body)
         if time_ms is not None:
             message["time"] = time_ms
@@ -50,11 +40,11 @@ def _entries(db: Db, now_ms: int, which: str, value: int) -> list[Entry]:
 
 
 @lru_cache
-def _rules(text: str) -> Entry:
+def _rules(text: str) -> Table:
     return Rules.model_validate_json(text).model_dump()
 
 
-def _entry(row: Entry, now_ms: int) -> Entry:
+def _entry(row: Table, now_ms: int) -> Table:
     status, health, rules = row["status"], row["health"], _rules(row["rules"])
     online = not row["offline"] and now_ms - (row["seen_ms"] or 0) < quiet_limit_ms(status)
     phased = [body for body in (row["reading"], health) if body and body.get("phase")]
@@ -76,7 +66,7 @@ def _entry(row: Entry, now_ms: int) -> Entry:
     }
 
 
-def node(db: Db, node_id: int, now_ms: int) -> Entry:
+def node(db: Db, node_id: int, now_ms: int) -> Table:
     entry = _entries(db, now_ms, "id = ?", node_id)[0]
     times = [entry[kind]["time"] for kind in ("reading", "result") if entry[kind]]
     return entry | {

@@ -37,16 +37,16 @@ def refusal(status: int, why: str) -> Response:
 
 
 class Login:
-    """One password. A cookie is a signed expiry, so it outlasts a restart but not a new password."""
+    """The login by one password. Its cookie is a signed expiry time, valid until the password changes."""
 
     def __init__(self, password: str, secret: str) -> None:
         self.password = password.encode(errors="surrogateescape")
-        # Slow, so that a stolen cookie and database are no shortcut to guessing the password.
+        # The hash is slow, so that a stolen cookie and database do not help to guess the password.
         self.key = hashlib.pbkdf2_hmac("sha256", self.password, secret.encode(), 100_000)
         self.failures: deque[tuple[float, str]] = deque(maxlen=10_000)
 
     def attempt(self, request: Request, password: bytes) -> Response | None:
-        """The refusal, if there is one."""
+        """Try a password. Return the refusal, or None if it is right."""
         address, now_s = request.client.host if request.client else "", time.monotonic()
         while self.failures and self.failures[0][0] < now_s - TRIES_S:
             self.failures.popleft()
@@ -58,16 +58,17 @@ class Login:
         return refusal(401, "that is not the password")
 
     def check(self, request: Request) -> Response | None:
-        """A page sends the cookie, and a script uses HTTP Basic with any user name."""
+        """Return the refusal, or None if the request has the cookie or an HTTP Basic password."""
         scheme, _, login = request.headers.get("authorization", "").partition(" ")
-        expiry = request.cookies.get(COOKIE, "").partition(".")[0]
+        cookie = request.cookies.get(COOKIE, "")
         with suppress(ValueError):
             if scheme.lower() == "basic":
                 return self.attempt(request, b64decode(login).partition(b":")[2])
-            signed = hmac.compare_digest(
-                request.cookies.get(COOKIE, "").encode(), self._token(int(expiry)).encode()
-            )
-            if signed and int(expiry) > time.time():
+            expiry_s = int(cookie.partition(".")[0])
+            if (
+                hmac.compare_digest(cookie.encode(), self._token(expiry_s).encode())
+                and expiry_s > time.time()
+            ):
                 return None
         return refusal(401, "log in first")
 
@@ -98,7 +99,7 @@ class Guard:
             return refusal(403, "a change must be JSON, sent from the monitor's own page or by a script")
         if self.login:
             return self.login.check(request) if path.startswith("/api/") and path != "/api/login" else None
-        # Another name means a proxy that has opened the page to others, or a site that resolves to loopback.
+        # Any other host name comes from a proxy, or from another site whose name points to loopback.
         name = host if host.endswith("]") or ":" not in host else host.rpartition(":")[0]
         if not is_loopback(name) or "x-forwarded-for" in request.headers or "forwarded" in request.headers:
             return refusal(
@@ -108,7 +109,7 @@ class Guard:
 
 
 def _is_own_write(request: Request, host: str) -> bool:
-    """Another site's page cannot send JSON without asking first, and nothing here says yes."""
+    """Whether a change is from our page or a script. Browsers stop other sites from sending JSON here."""
     headers = request.headers
     if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         return False

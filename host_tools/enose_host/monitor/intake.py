@@ -1,4 +1,4 @@
-"""All that is done to the database as messages arrive and time passes."""
+"""Updating the database as messages arrive and as time passes."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -9,24 +9,24 @@ from enose_host.monitor import retention, summaries
 from enose_host.monitor.alerts import Alerts
 from enose_host.monitor.database import Db, transaction
 from enose_host.monitor.messages import Malformed, Message, parse
-from enose_host.monitor.store import Store
+from enose_host.monitor.store import MessageStore
 
-CHORES_S = 0.2  # of each tick, at most
+CHORES_S = 0.2  # the most time that a tick spends on summaries and deleting
 LONGEST_TICK_MS = 60_000
 Arrival = tuple[str, bytes, int, bool]  # topic, payload, time, and whether it was retained
 
 
 class Intake:
-    """It caches what it has written, so make a new one for each connection."""
+    """Stores messages and judges alerts. It has caches, so make a new one for each connection."""
 
     def __init__(self, db: Db, targets: list[str]) -> None:
         self.db = db
-        self.store = Store(db)
+        self.store = MessageStore(db)
         self.alerts = Alerts(self.store, targets)
         self.pruned_ms = self.ticked_ms = self.listening_from_ms = 0
 
     def take(self, arrivals: Iterable[Arrival]) -> None:
-        """When this returns, the messages are on disk."""
+        """Store messages. They are on disk when this returns."""
         with transaction(self.db):
             results = self.store.add(self._parse(arrivals))
             self.alerts.load_rules()
@@ -42,8 +42,8 @@ class Intake:
                 self.store.skip(arrival[0], error)
 
     def tick(self, now_ms: int) -> None:
-        """Call each second while the broker is connected."""
-        # After a laptop's sleep, or a leap of its clock, nobody has been listening.
+        """Do the timed work. Call it each second while the broker is connected."""
+        # After the laptop has slept or its clock has jumped, start counting silence again.
         if not 0 <= now_ms - self.ticked_ms <= LONGEST_TICK_MS:
             self.listening_from_ms = now_ms
         self.ticked_ms = now_ms

@@ -1,10 +1,11 @@
 """What people add to a node: notes, the starts of cures, labelled stretches, and alert rules."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.data.writer import check_label
 from enose_host.monitor.alerts import Rules
 from enose_host.monitor.database import LAST_MS, Db, one, table
@@ -43,21 +44,21 @@ def _check_stretch(db: Db, node: int, from_ms: int, to_ms: int) -> None:
         "AND kind = 'reading' AND phase IN (0, ?) LIMIT 1"
     )
     if not one(db, query, node, from_ms, to_ms, PHASES.index("sample")):
-        raise EnoseError("this stretch has no readings of the sample phase: widen it to take one in")
+        raise EnoseError("this stretch has no readings of the sample phase: make it wider")
 
 
 def remove(db: Db, node: int, mark: int) -> None:
     db.execute("DELETE FROM marks WHERE id = ? AND node = ?", (mark, node))
 
 
-def of_node(db: Db, node: int) -> list[dict[str, Any]]:
+def of_node(db: Db, node: int) -> list[Table]:
     return table(db, "SELECT id, kind, from_ms, to_ms, text FROM marks WHERE node = ? ORDER BY from_ms", node)
 
 
-def cures(db: Db, node: int) -> list[dict[str, Any]]:
-    """The node's cures and the newest of the others', newest first.
+def cures(db: Db, node: int) -> list[Table]:
+    """Return the node's cures and the newest cures of other nodes, newest first.
 
-    Each ends at its last record before the next, within CURE_MS.
+    A cure ends at its last record before the next cure, and after CURE_MS at the latest.
     """
     return table(
         db,

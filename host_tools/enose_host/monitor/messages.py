@@ -1,11 +1,11 @@
-"""Parsing what arrives. Fields may be extra or absent, and known ones of a wrong type are dropped."""
+"""Parsing nodes' messages. Fields may be extra or absent. Known fields of a wrong type are dropped."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from enose.types import Table
 from enose_host import payloads
 from enose_host.monitor.database import LAST_MS
 
@@ -21,14 +21,14 @@ NUMBER = (int, float)
 
 
 class Malformed(Exception):
-    """The message is counted and skipped."""
+    """A message that cannot be used. It is counted and skipped."""
 
 
 @dataclass(slots=True)
 class Message:
     node: str
     kind: str
-    body: dict[str, Any]
+    body: Table
     arrived_ms: int
     retained: bool
     boot: str
@@ -36,17 +36,18 @@ class Message:
     time_ms: int | None
     uptime_ms: int | None
 
-    def is_before(self, other: dict[str, Any]) -> bool:
-        """Whether it is older than another message of its boot, as one that a broker held back is."""
+    def is_before(self, other: Table) -> bool:
+        """Whether this message is older than another of the same boot. A broker may deliver late."""
         same_boot = self.boot != "" and str(other.get("boot")) == self.boot
         return same_boot and self.uptime_ms is not None and self.uptime_ms < number(other.get("uptime_ms"))
 
 
-def number(value: Any) -> float:
+def number(value: object) -> float:
+    """Return the value if it is a number that can be charted, and else NaN."""
     return value if isinstance(value, NUMBER) and -LARGEST < value < LARGEST else math.nan
 
 
-def dumps(value: Any) -> str:
+def dumps(value: object) -> str:
     return to_json(value, inf_nan_mode="null").decode()
 
 
@@ -64,13 +65,13 @@ def parse(topic: str, payload: bytes, arrived_ms: int, retained: bool = False) -
     if kind in ("reading", "result"):
         _check_record(kind, body)
     uptime_ms = _whole(body.get("uptime_ms"), LONGEST_UPTIME_MS)
-    # A time that would put the boot before 1970, or its end past the last date, is no time.
+    # Ignore a time that would start the boot before 1970, or end it after the last date.
     time_ms = _whole(body.get("time"), LAST_MS - LONGEST_UPTIME_MS, uptime_ms or 0)
     place = ("", None) if boot is None else (str(boot), _whole(seq, 2**53))
     return Message(node, kind, body, arrived_ms, retained, *place, time_ms, uptime_ms)
 
 
-def _body(kind: str, payload: bytes) -> dict[str, Any]:
+def _body(kind: str, payload: bytes) -> Table:
     if len(payload) > MOST_BYTES:
         raise Malformed(f"it has more than {MOST_BYTES} bytes")
     if kind == "status" and payload in (b"online", b"offline"):
@@ -84,12 +85,14 @@ def _body(kind: str, payload: bytes) -> dict[str, Any]:
     return body
 
 
-def _check_record(kind: str, body: dict[str, Any]) -> None:
+def _check_record(kind: str, body: Table) -> None:
     if "seq" not in body and body.keys() <= set(HEAD):
         raise Malformed("it has no seq and no content")
     if kind == "reading" and len(body.get("values", ())) > MOST_CHANNELS:
         raise Malformed(f"it has more than {MOST_CHANNELS} channels")
 
 
-def _whole(value: Any, most: int, least: int = 0) -> int | None:
-    return int(value) if type(value) in NUMBER and least <= value <= most else None
+def _whole(value: object, most: int, least: int = 0) -> int | None:
+    if isinstance(value, NUMBER) and not isinstance(value, bool) and least <= value <= most:
+        return int(value)
+    return None

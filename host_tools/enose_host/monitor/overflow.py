@@ -16,7 +16,7 @@ class Overflow:
         self.suspected = False
 
     def hear(self, packet_id: int, is_resent: bool, now_s: float) -> None:
-        """What is sent again keeps its old ids, so those need not follow each other."""
+        """Note a packet. One that is sent again keeps its old id, so it does not count as a jump."""
         if not is_resent and packet_id != self.last_id % LAST_ID + 1:
             self._end_run()
         self.run, self.last_id, self.heard_s = self.run + 1, packet_id, now_s

@@ -1,4 +1,4 @@
-"""Deleting old records, which happens only when asked for, and never to what someone has marked."""
+"""Deleting old records. This happens only with --keep, and never to cures or labelled stretches."""
 
 from collections.abc import Iterator
 
@@ -6,12 +6,12 @@ from enose.errors import EnoseError
 from enose_host.durations import HOUR_MS, format_ms
 from enose_host.monitor import summaries
 from enose_host.monitor.database import LAST_MS, Db, one, set_setting, setting
+from enose_host.monitor.summaries import IN_HOUR
 
 LEAST_MS = 24 * HOUR_MS
 CURE_MS = 14 * 24 * HOUR_MS  # the longest that a cure is taken to last
 MARGIN_MS = 24 * HOUR_MS  # before a labelled stretch, for its baseline
-# An hour is old by the monitor's clock and by its node's, so that neither one's leap can empty the store.
-
+# An hour must be old by both the monitor's clock and the node's, so that a jump in one deletes nothing.
 EXPIRED = f"""
     SELECT node, hour FROM nodes CROSS JOIN hours AS old ON node = id
     WHERE hour < (min(:now, (SELECT max(time_ms) FROM records WHERE node = id)) - :keep) / {HOUR_MS}
@@ -29,7 +29,7 @@ def _expired(db: Db, keep_ms: int, now_ms: int, however_new: bool) -> list[tuple
 
 
 def agree(db: Db, keep_ms: int | None, now_ms: int, confirmed: bool) -> None:
-    """Take up a limit. One that is new or shorter and would delete what is stored must be confirmed."""
+    """Set the age limit. A new or shorter limit that would delete records must be `confirmed`."""
     if keep_ms is not None and not LEAST_MS <= keep_ms <= LAST_MS:
         raise EnoseError("--keep must be a day or more, such as 90d")
     if keep_ms is not None and keep_ms < (setting(db, "keep_ms") or LAST_MS):
@@ -45,7 +45,7 @@ def agree(db: Db, keep_ms: int | None, now_ms: int, confirmed: bool) -> None:
 
 
 def prune(db: Db, now_ms: int) -> Iterator[None]:
-    """Delete an hour of one node a step. A late backlog is kept for the full time from its arrival."""
+    """Delete one hour of one node at each step. A late backlog's age counts from its arrival."""
     keep_ms = setting(db, "keep_ms")
     for hour in _expired(db, keep_ms, now_ms, False) if keep_ms else []:
         _delete(db, *hour)
@@ -53,11 +53,9 @@ def prune(db: Db, now_ms: int) -> Iterator[None]:
 
 
 def _count(db: Db, node: int, hour: int) -> int:
-    query = "SELECT count(*) FROM records WHERE node = ?1 AND time_ms >= ?2 AND time_ms < ?2 + ?3"
-    return one(db, query, node, hour * HOUR_MS, HOUR_MS)
+    return one(db, f"SELECT count(*) FROM {IN_HOUR}", node, hour)
 
 
 def _delete(db: Db, node: int, hour: int) -> None:
-    span = (node, hour * HOUR_MS, HOUR_MS)
-    db.execute("DELETE FROM records WHERE node = ?1 AND time_ms >= ?2 AND time_ms < ?2 + ?3", span)
+    db.execute(f"DELETE FROM {IN_HOUR}", (node, hour))
     summaries.forget(db, node, hour)

@@ -12,7 +12,7 @@ CREATE TABLE nodes (
     repeats INTEGER NOT NULL DEFAULT 0,
     missing INTEGER NOT NULL DEFAULT 0,
     rules TEXT NOT NULL DEFAULT '{}',
-    removed_seen_ms INTEGER,  -- seen_ms, or 0, when it was taken off the fleet: being heard brings it back
+    removed_seen_ms INTEGER,  -- seen_ms, or 0, when it was removed from the fleet. A new message brings it back
     removed AS (removed_seen_ms IS coalesce(seen_ms, 0))
 );
 
@@ -81,7 +81,7 @@ CREATE TABLE records (
 ) WITHOUT ROWID;
 CREATE INDEX verdicts ON records (node, time_ms) WHERE verdict;
 
--- Each hour that has records. Its summaries, if any, are of no use while it is stale.
+-- Each hour that has records. The summaries of a stale hour are not used.
 CREATE TABLE hours (
     node INTEGER NOT NULL,
     hour INTEGER NOT NULL,
@@ -123,7 +123,7 @@ CREATE TABLE alerts (
 );
 CREATE INDEX open_alerts ON alerts (node) WHERE cleared_ms IS NULL;
 
--- News of alerts that the broker or the webhook has yet to take.
+-- Notices of alerts that the broker or the webhook has not yet accepted.
 CREATE TABLE notices (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     target TEXT NOT NULL,

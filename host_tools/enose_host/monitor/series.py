@@ -1,17 +1,17 @@
 """A node's charts over a span of time, at no more points than a screen can show."""
 
-from typing import Any
-
 import numpy as np
 from pydantic_core import from_json
 
+from enose.types import Table
 from enose_host.data.names import roles
+from enose_host.data.recording import Array
 from enose_host.durations import HOUR_MS
 from enose_host.monitor import models, summaries
 from enose_host.monitor.database import Db, table
 from enose_host.monitor.messages import PHASES
 from enose_host.monitor.outputs import CLASSIFIER_KEY, LABEL_MARK
-from enose_host.monitor.summaries import COUNT, FINE_MS, HIGH, LOW, MEAN, PART_MS, Array
+from enose_host.monitor.summaries import COUNT, FINE_MS, HIGH, LOW, MEAN, PART_MS
 
 FINE_FROM_MS = 2 * HOUR_MS  # from these spans on, summaries give enough points
 COARSE_FROM_MS = 36 * HOUR_MS
@@ -21,17 +21,16 @@ MOST_VERDICTS = 200
 Cells = dict[str, Array]  # (points, 4) for each name
 
 
-def read(db: Db, node: int, from_ms: int, to_ms: int, points: int) -> dict[str, Any]:
-    """Each point has the low, high and mean of its span, so a peak shows at any zoom."""
+def read(db: Db, node: int, from_ms: int, to_ms: int, points: int) -> Table:
+    """Return a node's charts. Each point has a low, a high and a mean, so a peak shows at any zoom."""
     step_ms, part_ms = _step(to_ms - from_ms, points)
-    from_ms -= from_ms % step_ms  # so that points do not shimmer as a live chart moves
+    from_ms -= from_ms % step_ms  # so that the points stay the same as a live chart moves
     points = (to_ms - from_ms) // step_ms + 1
     to_ms = from_ms + points * step_ms
     found: dict[int, Array] = {}
     span = (db, node, from_ms, to_ms)
-    for layout, times, more in (
-        summaries.from_hours(*span, part_ms) if part_ms else summaries.from_records(*span)
-    ):
+    batches = summaries.from_hours(*span, part_ms) if part_ms else summaries.from_records(*span)
+    for layout, times, more in batches:
         inside = slice(*np.searchsorted(times, [from_ms, to_ms]))
         if inside.start < inside.stop and (layout in found or len(found) < MOST_SERIES):
             cells = found.setdefault(layout, summaries.empty(points, more.shape[2]))
@@ -42,9 +41,7 @@ def read(db: Db, node: int, from_ms: int, to_ms: int, points: int) -> dict[str, 
         "from_ms": from_ms,
         "step_ms": step_ms,
         "points": points,
-        "channels": [
-            {"name": name, "role": kinds[name], **_lists(cells)} for name, cells in channels.items()
-        ],
+        "channels": [{"name": name, "role": kinds[name], **_lists(channels[name])} for name in channels],
         "outputs": [vars(output) for output in models.outputs_by_key(db, node).values()],
         "curve": {key: _lists(cells) for key, cells in curve.items() if LABEL_MARK not in key},
         "labels": _labels(curve),
@@ -54,12 +51,12 @@ def read(db: Db, node: int, from_ms: int, to_ms: int, points: int) -> dict[str, 
 
 
 def _step(span_ms: int, points: int) -> tuple[int, int | None]:
-    """The time from point to point, and the parts of the summaries that serve it, if any do."""
+    """Return the time between points, and the part length of the summaries to read, or None for records."""
     step_ms = -(-span_ms // points)
     if step_ms < FINE_MS and span_ms < FINE_FROM_MS:
         return step_ms, None
     part_ms = FINE_MS if step_ms < PART_MS and span_ms < COARSE_FROM_MS else PART_MS
-    # Whole hours, where they give enough points: a rig's hourly cycle would make a saw of the means.
+    # Use whole hours if they give enough points. Otherwise an hourly cycle makes the means zigzag.
     unit_ms = HOUR_MS if span_ms >= FEWEST_POINTS * HOUR_MS else part_ms
     return -(-step_ms // unit_ms) * unit_ms, part_ms
 
@@ -70,7 +67,7 @@ def layout_of(db: Db, layout: int) -> tuple[str, list[str]]:
 
 
 def _by_name(db: Db, found: dict[int, Array], points: int) -> tuple[Cells, Cells, Array]:
-    """The channels, the models' outputs and the phase. A channel may be in several layouts."""
+    """Merge the layouts into the channels, the models' outputs and the phase."""
     named: dict[str, Cells] = {"reading": {}, "result": {}}
     phase, every = summaries.empty(points, 1), np.arange(points)
     for layout, cells in found.items():
@@ -86,15 +83,11 @@ def _by_name(db: Db, found: dict[int, Array], points: int) -> tuple[Cells, Cells
 
 
 def _lists(cells: Array) -> dict[str, list[float]]:
-    """NaN where there is no value. Seven digits are all that a summary holds."""
+    """Return the lows, highs and means, with NaN for no value. A summary holds only seven digits."""
     values = np.where(cells[:, COUNT:] > 0, cells[:, :COUNT], np.nan)
     scale = 10 ** (6 - np.floor(np.log10(np.maximum(np.abs(np.nan_to_num(values)), 1e-16))))
     values = np.round(values * scale) / scale
-    return {
-        "low": values[:, LOW].tolist(),
-        "high": values[:, HIGH].tolist(),
-        "mean": values[:, MEAN].tolist(),
-    }
+    return {name: values[:, at].tolist() for name, at in (("low", LOW), ("high", HIGH), ("mean", MEAN))}
 
 
 def _labels(outputs: Cells) -> dict[str, list[str | None]]:
@@ -112,11 +105,11 @@ def _labels(outputs: Cells) -> dict[str, list[str | None]]:
 
 
 def _phase(low: float, high: float) -> str | None:
-    """None where there is no reading."""
+    """Return a point's phase, or None if it has no reading."""
     return PHASES[int(low)] if low == high else "mixed" if low < high else None
 
 
-def _gaps(db: Db, node: int, from_ms: int, to_ms: int, step_ms: int) -> list[dict[str, Any]]:
+def _gaps(db: Db, node: int, from_ms: int, to_ms: int, step_ms: int) -> list[Table]:
     return table(
         db,
         "SELECT min(from_ms) AS from_ms, max(to_ms) AS to_ms, total(last_seq - first_seq + 1) AS missing "
@@ -125,7 +118,7 @@ def _gaps(db: Db, node: int, from_ms: int, to_ms: int, step_ms: int) -> list[dic
     )
 
 
-def verdicts(db: Db, node: int, from_ms: int, to_ms: int) -> list[dict[str, Any]]:
+def verdicts(db: Db, node: int, from_ms: int, to_ms: int) -> list[Table]:
     """Return the newest final verdicts in the span, newest first. Each output has its own limit."""
     query = (
         "SELECT time_ms, rest FROM records INDEXED BY verdicts WHERE verdict AND node = ? AND time_ms "

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import uvicorn
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.monitor import database, marks, retention
 from enose_host.monitor.alerts import Rules
 from enose_host.monitor.api import Api
@@ -22,7 +23,7 @@ FIRST_TRY_S = 15
 
 
 class Monitor:
-    """Use it in a `with`, or call `start` and `stop`. Port 0 is any free one: see `url` once started."""
+    """The monitor. Use it in a `with`, or call `start` and `stop`. Once started, its page is at `url`."""
 
     def __init__(
         self,
@@ -39,17 +40,15 @@ class Monitor:
         say: Callable[[str], None] = lambda text: None,
     ) -> None:
         _check_password(host, password)
-        self.path, self.address, self.password, self.certificate = (
-            Path(path),
-            (host, port),
-            password,
-            certificate,
-        )
+        self.path, self.address = Path(path), (host, port)
+        self.password, self.certificate = password, certificate
         self.keep_ms, self.delete_older = keep_ms, delete_older
         self.broker = Broker(broker) if isinstance(broker, str) else broker
-        self.subscriber = Subscriber(self.broker, self.path, ["mqtt"] + ["webhook"] * bool(webhook), say)
+        targets = ["mqtt", "webhook"] if webhook else ["mqtt"]
+        self.subscriber = Subscriber(self.broker, self.path, targets, say)
         self.workers: list[Subscriber | Webhook] = [self.subscriber]
-        self.workers += [Webhook(webhook, self.path, say)] if webhook else []
+        if webhook:
+            self.workers.append(Webhook(webhook, self.path, say))
         self.running = ExitStack()
         self.url = ""
 
@@ -64,7 +63,7 @@ class Monitor:
                 worker.start()
                 stack.callback(worker.join)
                 stack.callback(worker.stopping.set)
-            # Whoever sees the page may start a node, so the broker should by then be keeping its messages.
+            # Subscribe before the page shows, because its user may then start a node at once.
             self.subscriber.tried.wait(FIRST_TRY_S)
             self._serve(Api(self.path, login, self._describe), stack.enter_context(self._listen()), stack)
             self.running = stack.pop_all()
@@ -79,24 +78,23 @@ class Monitor:
         self.stop()
 
     def wait_subscribed(self, timeout_s: float | None = None) -> bool:
-        """A broker keeps messages for the monitor only from its first subscription on."""
+        """Wait for the subscription. A broker keeps messages for the monitor only from then on."""
         return self.subscriber.subscribed.wait(timeout_s)
 
-    def add_mark(self, node: str, kind: Any, time_ms: int, text: str) -> None:
+    def add_mark(self, node: str, kind: Literal["note", "cure"], time_ms: int, text: str) -> None:
         """Add a "note", or the start of a "cure". The node need not have been heard yet."""
         with database.session(self.path, write=True) as db:
             marks.add(db, database.enrol(db, node), marks.Mark(kind=kind, from_ms=time_ms, text=text))
 
-    def set_rules(self, node: str, **rules: Any) -> None:
+    def set_rules(self, node: str, **rules: object) -> None:
         with database.session(self.path, write=True) as db:
-            marks.set_rules(db, database.enrol(db, node), Rules(**rules))
+            marks.set_rules(db, database.enrol(db, node), Rules.model_validate(rules))
 
     def _listen(self) -> socket.socket:
         host, port = self.address
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
-            listener = socket.create_server(
-                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            )
+            listener = socket.create_server((host, port), family=family)
         except (OSError, TypeError) as error:
             why = str(getattr(error, "strerror", error)).partition(" (")[0]
             raise EnoseError(
@@ -104,7 +102,7 @@ class Monitor:
             ) from None
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name = socket.gethostname() if host in ("0.0.0.0", "::", "") else f"[{host}]" if ":" in host else host
-        self.url = f"http{'s' * bool(self.certificate)}://{name}:{listener.getsockname()[1]}"
+        self.url = f"{'https' if self.certificate else 'http'}://{name}:{listener.getsockname()[1]}"
         return listener
 
     def _serve(self, api: Api, listener: socket.socket, stack: ExitStack) -> None:
@@ -130,13 +128,10 @@ class Monitor:
         stack.callback(thread.join)
         stack.callback(setattr, server, "should_exit", True)
 
-    def _describe(self) -> dict[str, Any]:
+    def _describe(self) -> Table:
         problems = [worker.problem for worker in self.workers if worker.problem]
-        return {
-            "broker": self.broker.url,
-            "connected": self.subscriber.subscribed.is_set(),
-            "problems": problems,
-        }
+        connected = self.subscriber.subscribed.is_set()
+        return {"broker": self.broker.url, "connected": connected, "problems": problems}
 
 
 def _check_password(host: str, password: str | None) -> None:

@@ -1,14 +1,14 @@
-"""Writing messages to the database, each once. Callers hold the transaction."""
+"""Writing each message to the database once, inside the caller's transaction."""
 
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from pydantic_core import from_json
 
+from enose.types import Table
 from enose_host.durations import HOUR_MS
-from enose_host.monitor import boots
+from enose_host.monitor import boots, summaries
 from enose_host.monitor.boots import Boot
 from enose_host.monitor.database import Db, enrol, one, set_setting
 from enose_host.monitor.messages import HEAD, PHASES, Malformed, Message, dumps, number
@@ -22,7 +22,9 @@ COUNTS = ("seen_ms", "offline", "readings", "results", "repeats", "missing")
 
 
 @dataclass(slots=True)
-class Node:
+class KnownNode:
+    """What the monitor keeps in memory about one node."""
+
     models: NodeModels
     id: int
     name: str
@@ -32,19 +34,19 @@ class Node:
     results: int = 0
     repeats: int = 0
     missing: int = 0
-    status: dict[str, Any] = field(default_factory=dict)
-    health: dict[str, Any] = field(default_factory=dict)
+    status: Table = field(default_factory=dict)
+    health: Table = field(default_factory=dict)
     boots: dict[str, Boot] = field(default_factory=dict)
-    hour: int | None = None  # one that is known to be marked stale
+    hour: int | None = None  # an hour that is already marked as stale
 
 
-class Store:
-    """It caches what it has written, so make a new one after a failed transaction."""
+class MessageStore:
+    """Stores messages. It has caches, so make a new one after a failed transaction."""
 
     def __init__(self, db: Db) -> None:
         self.db = db
         self.nodes = {
-            row[1]: Node(NodeModels(db, row[0]), *row)
+            row[1]: KnownNode(NodeModels(db, row[0]), *row)
             for row in db.execute(f"SELECT id, name, {', '.join(COUNTS)} FROM nodes")
         }
         self.layouts: dict[tuple[str, tuple[str, ...]], int] = {}
@@ -52,15 +54,13 @@ class Store:
             "SELECT name, kind, body FROM latest JOIN nodes ON id = node WHERE kind IN ('status', 'health')"
         ):
             setattr(self.nodes[name], kind, from_json(body))
-        undated = db.execute(
-            "SELECT DISTINCT name FROM nodes WHERE id IN (SELECT node FROM boots WHERE NOT trusted)"
-        )
+        undated = db.execute("SELECT name FROM nodes WHERE id IN (SELECT node FROM boots WHERE NOT trusted)")
         self.unsettled = {name: 0 for (name,) in undated}  # when each node's estimates last changed
 
-    def add(self, messages: Iterable[Message]) -> list[tuple[Node, Message, int]]:
+    def add(self, messages: Iterable[Message]) -> list[tuple[KnownNode, Message, int]]:
         """Store the messages. Returns the results that were new, each with its node and time."""
         results = []
-        touched: dict[int, Node] = {}
+        touched: dict[int, KnownNode] = {}
         used: dict[int, Boot] = {}
         for message in messages:
             try:
@@ -96,28 +96,25 @@ class Store:
                 node.boots.clear()
                 del self.unsettled[name]
 
-    def _node(self, name: str) -> Node:
+    def _node(self, name: str) -> KnownNode:
         if name not in self.nodes:
             if len(self.nodes) >= MOST_NODES:
                 raise Malformed(f"there are already {MOST_NODES} nodes")
             node_id = enrol(self.db, name)
-            self.nodes[name] = Node(NodeModels(self.db, node_id), node_id, name)
+            self.nodes[name] = KnownNode(NodeModels(self.db, node_id), node_id, name)
         return self.nodes[name]
 
-    def _boot(self, node: Node, message: Message) -> Boot:
+    def _boot(self, node: KnownNode, message: Message) -> Boot:
         if message.boot not in node.boots:
             node.boots[message.boot] = Boot.find(self.db, node.id, message)
             self.unsettled[node.name] = message.arrived_ms
         return node.boots[message.boot]
 
-    def _date(self, node: Node, boot: Boot, message: Message) -> int:
+    def _date(self, node: KnownNode, boot: Boot, message: Message) -> int:
         bound_ms, trusted = boot.bound_ms, boot.trusted
         time_ms = boot.date(self.db, message)
-        if (
-            boot.trusted != trusted
-            or not trusted
-            and boot.bound_ms < min(bound_ms, boot.start_ms - SETTLE_MS)
-        ):
+        starts_earlier = not trusted and boot.bound_ms < min(bound_ms, boot.start_ms - SETTLE_MS)
+        if boot.trusted != trusted or starts_earlier:
             self.unsettled[node.name] = message.arrived_ms
         if not message.retained:
             node.seen_ms, node.offline = message.arrived_ms, False
@@ -125,7 +122,7 @@ class Store:
             node.seen_ms = min(time_ms, message.arrived_ms)
         return time_ms
 
-    def _status(self, node: Node, message: Message) -> None:
+    def _status(self, node: KnownNode, message: Message) -> None:
         node.offline = message.body.get("state", message.body.get("status")) == "offline"
         if node.offline:  # a last will does not repeat the node's description
             message.body = node.status | message.body
@@ -136,7 +133,7 @@ class Store:
             for model in node.models.declare(node.status["models"]):
                 self._store_again(node, model, message.arrived_ms)
 
-    def _store_again(self, node: Node, model: Declaration, now_ms: int) -> None:
+    def _store_again(self, node: KnownNode, model: Declaration, now_ms: int) -> None:
         """Read the outputs from the results that came before their model was declared."""
         for time_ms, boot, seq, names, numbers, rest in self.db.execute(
             "SELECT time_ms, boot, seq, names, numbers, rest FROM records CROSS JOIN layouts ON id = layout "
@@ -151,10 +148,10 @@ class Store:
                 "WHERE node = ? AND time_ms = ? AND boot = ? AND seq = ?",
                 (*self._content(node, "result", result), node.id, time_ms, boot, seq),
             )
-            self.db.execute("REPLACE INTO hours VALUES (?, ?, 1, ?)", (node.id, time_ms // HOUR_MS, now_ms))
+            summaries.mark_stale(self.db, node.id, time_ms // HOUR_MS, now_ms)
 
-    def _record(self, node: Node, boot: Boot, message: Message, time_ms: int) -> bool:
-        """Says whether the record was new."""
+    def _record(self, node: KnownNode, boot: Boot, message: Message, time_ms: int) -> bool:
+        """Store a reading or a result, and return whether it was new."""
         missing = boot.admit(self.db, message.seq, time_ms)
         if missing is None or not self._insert(node, boot, message, time_ms):
             node.repeats += 1
@@ -164,9 +161,7 @@ class Store:
         node.results += message.kind == "result"
         if node.hour != time_ms // HOUR_MS:
             node.hour = time_ms // HOUR_MS
-            self.db.execute(
-                "REPLACE INTO hours VALUES (?, ?, 1, ?)", (node.id, node.hour, message.arrived_ms)
-            )
+            summaries.mark_stale(self.db, node.id, node.hour, message.arrived_ms)
         if message.seq in (None, boot.next_seq - 1):
             self._latest(node, message, boot.id, time_ms)
             if message.kind == "result":
@@ -175,7 +170,7 @@ class Store:
                     node.models.run([message.body.get("model", "")])
         return True
 
-    def _insert(self, node: Node, boot: Boot, message: Message, time_ms: int) -> bool:
+    def _insert(self, node: KnownNode, boot: Boot, message: Message, time_ms: int) -> bool:
         seq = -1 - (message.kind == "result") if message.seq is None else message.seq
         phase = PHASE_CODES.get(message.body.get("phase", ""), 0) if message.kind == "reading" else 0
         place = (node.id, time_ms, boot.id, seq, message.uptime_ms, message.time_ms is not None)
@@ -185,7 +180,7 @@ class Store:
         )
         return cursor.rowcount == 1
 
-    def _content(self, node: Node, kind: str, body: dict[str, Any]) -> tuple[bool, int, bytes, str | None]:
+    def _content(self, node: KnownNode, kind: str, body: Table) -> tuple[bool, int, bytes, str | None]:
         """Return a record's columns `verdict`, `layout`, `numbers` and `rest`."""
         rest = {key: value for key, value in body.items() if key not in HEAD}
         if kind == "reading":
@@ -201,12 +196,11 @@ class Store:
         if (kind, names) not in self.layouts:
             row = (kind, dumps(names))
             self.db.execute("INSERT OR IGNORE INTO layouts (kind, names) VALUES (?, ?)", row)
-            self.layouts[kind, names] = one(
-                self.db, "SELECT id FROM layouts WHERE kind = ? AND names = ?", *row
-            )
+            query = "SELECT id FROM layouts WHERE kind = ? AND names = ?"
+            self.layouts[kind, names] = one(self.db, query, *row)
         return self.layouts[kind, names]
 
-    def _latest(self, node: Node, message: Message, boot: int | None, time_ms: int | None) -> None:
+    def _latest(self, node: KnownNode, message: Message, boot: int | None, time_ms: int | None) -> None:
         if message.kind in ("status", "health"):
             setattr(node, message.kind, message.body)
         self.db.execute(
@@ -215,7 +209,7 @@ class Store:
             (node.id, message.kind, boot, time_ms, dumps(message.body)),
         )
 
-    def _save(self, nodes: Iterable[Node], used: Iterable[Boot]) -> None:
+    def _save(self, nodes: Iterable[KnownNode], used: Iterable[Boot]) -> None:
         self.db.executemany(
             f"UPDATE nodes SET {' = ?, '.join(COUNTS)} = ? WHERE id = ?",
             ([*(getattr(node, name) for name in COUNTS), node.id] for node in nodes),

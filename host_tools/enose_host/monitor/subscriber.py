@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
 
 import paho.mqtt.client as mqtt
+from paho.mqtt.client import ConnectFlags
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
 
 from enose.backoff import Backoff
 from enose.errors import EnoseError
@@ -31,7 +32,7 @@ IDLE_S = 0.1
 LULL_S = 0.005  # a pause this long ends a batch
 BATCH_S = 0.25
 TICK_S = 1
-# Mosquitto drops what it must queue past 1,000 messages. MQTT 5 lets it hold this many more.
+# Mosquitto queues 1,000 messages and drops the rest. With MQTT 5 it holds this many more.
 WINDOW = 60_000
 NOTICES_IN_FLIGHT = 20
 UNSUPPORTED_VERSION = 132
@@ -40,7 +41,7 @@ UNSUPPORTED_VERSION = 132
 class Broker:
     """Where the broker is and how to log in, checked as a board's settings are.
 
-    Without `mqtt5`, only MQTT 3.1.1 is tried, which spares a wait at a broker that ignores the other.
+    Without `mqtt5`, only MQTT 3.1.1 is tried. That saves a wait at a broker that ignores MQTT 5.
     """
 
     def __init__(
@@ -84,20 +85,20 @@ class Subscriber(threading.Thread):
                 advice = "--ca-file" if isinstance(error, ssl.SSLError) else "that it is running"
                 why = f"{error.strerror}. Check --broker, and {advice}" if error.strerror else error
                 self._fail(f"No connection to the broker {self.broker.url}: {why}")
-            except Exception as error:  # a dead thread under a live page would lose messages unseen
+            except Exception as error:  # if this thread died, the page would go on while messages were lost
                 self._fail(f"The monitor failed, and starts again: {error!r}")
 
     def _connect_and_listen(self, db: Db) -> None:
         if self.broker.mqtt5:
             try:
-                self._listen(Session(self, db, mqtt.MQTTv5))
+                self._listen(BrokerSession(self, db, mqtt.MQTTv5))
             except WrongVersion:
                 if self.subscribed.is_set() and not self.stopping.is_set():  # it has just spoken MQTT 5
                     raise
         if not self.stopping.is_set():
-            self._listen(Session(self, db, mqtt.MQTTv311))
+            self._listen(BrokerSession(self, db, mqtt.MQTTv311))
 
-    def _listen(self, session: "Session") -> None:
+    def _listen(self, session: "BrokerSession") -> None:
         with ExitStack() as stack:
             stack.callback(lambda: session.close())
             session.open()
@@ -115,9 +116,9 @@ class Subscriber(threading.Thread):
                     self.backoff.reset()
                 session.send_notices()
                 if session.overflow.suspected:
-                    # Connect before hanging up: a full queue keeps nothing more for one that is away.
+                    # Connect before disconnecting, because a full queue drops an absent client's messages.
                     with closing(session):
-                        session = Session(self, session.db, mqtt.MQTTv5)
+                        session = BrokerSession(self, session.db, mqtt.MQTTv5)
                         session.open()
                     if not session.is_resumed:
                         session.subscribe()
@@ -131,14 +132,14 @@ class Subscriber(threading.Thread):
         self.stopping.wait(self.backoff.failed() / 1000)
 
 
-class Session:
-    """One connection. What it has not acknowledged when it ends, the broker sends again."""
+class BrokerSession:
+    """One connection to the broker. The broker sends again whatever it has not acknowledged."""
 
     def __init__(self, owner: Subscriber, db: Db, version: MQTTProtocolVersion) -> None:
         self.owner, self.db, self.is_5 = owner, db, version == mqtt.MQTTv5
         self.batch: list[mqtt.MQTTMessage] = []
         self.arrivals: list[Arrival] = []
-        self.answers: list[Any] = []
+        self.answers: list[ReasonCode] = []
         self.notices: dict[int, int] = {}  # by packet id
         self.taken: list[int] = []
         self.last_notice = 0
@@ -185,25 +186,24 @@ class Session:
         if broker.tls:
             self.client.tls_set_context(broker.tls)
         if self.is_5:
-            wishes = Properties(PacketTypes.CONNECT)
-            wishes.SessionExpiryInterval, wishes.ReceiveMaximum = 0xFFFFFFFF, WINDOW
-            options = {"clean_start": False, "properties": wishes}
+            properties = Properties(PacketTypes.CONNECT)
+            properties.SessionExpiryInterval, properties.ReceiveMaximum = 0xFFFFFFFF, WINDOW
+            options = {"clean_start": False, "properties": properties}
         self.client.connect(*broker.address, KEEPALIVE_S, **options)  # type: ignore[arg-type]
 
-    def _await(self, count: int) -> list[Any]:
+    def _await(self, count: int) -> list[ReasonCode]:
         deadline = time.monotonic() + ANSWER_S
         while len(self.answers) < count:
             waiting = len(self.batch)
             failed = self.client.loop(IDLE_S)
             if len(self.batch) > waiting:  # a backlog may come before the answer
                 deadline = time.monotonic() + ANSWER_S
-            if len(self.answers) < count and (
-                failed or time.monotonic() > deadline or self.owner.stopping.is_set()
-            ):
+            gives_up = failed or time.monotonic() > deadline or self.owner.stopping.is_set()
+            if len(self.answers) < count and gives_up:
                 raise ConnectionError("it hung up" if failed else "it does not answer")
         return self.answers
 
-    def _on_connect(self, _client: mqtt.Client, _data: None, flags: Any, reason: Any, _more: Any) -> None:
+    def _on_connect(self, _: object, __: None, flags: ConnectFlags, reason: ReasonCode, *___: object) -> None:
         self.is_resumed = flags.session_present
         self.answers.append(reason)
 
@@ -219,7 +219,7 @@ class Session:
             self.overflow.hear(message.mid, message.dup, time.monotonic())
 
     def _poll(self, wait_s: float) -> bool:
-        """Says whether a message came."""
+        """Read from the broker, and return whether a message came."""
         waiting = len(self.batch)
         if self.client.loop(wait_s):
             raise ConnectionError("the connection was lost")
@@ -245,9 +245,8 @@ class Session:
                 self.db.executemany("DELETE FROM notices WHERE id = ?", done)
             self.taken = []
         query = "SELECT id, node, body FROM notices WHERE id > ? AND target = 'mqtt' ORDER BY id LIMIT ?"
-        for notice, node, body in self.db.execute(
-            query, (self.last_notice, NOTICES_IN_FLIGHT - len(self.notices))
-        ):
+        room = NOTICES_IN_FLIGHT - len(self.notices)
+        for notice, node, body in self.db.execute(query, (self.last_notice, room)):
             self.notices[self.client.publish(f"enose/{node}/alert", body, qos=1).mid] = notice
             self.last_notice = notice
 

@@ -1,4 +1,4 @@
-"""Lows, highs and means over spans of time, kept for each hour so that a season's chart reads few rows."""
+"""Lows, highs and means over spans of time. They are stored by the hour, so long charts read few rows."""
 
 import math
 from collections.abc import Iterator
@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from enose_host.data.recording import Array
 from enose_host.durations import HOUR_MS
 from enose_host.monitor.database import Db
 
-Array = np.ndarray[Any, Any]
 PART_MS = 300_000
 FINE_MS = 20_000
 DENSE_ROWS = 600  # an hour with fewer is read as fast from its records as from fine parts
 CHUNK_ROWS = 4000
 LOW, HIGH, MEAN, COUNT = range(4)
-# The first and last of each run of hours that have records and no summary of use.
+Batches = Iterator[tuple[int, Array, Array]]  # a layout, times, and a cell for each time
+IN_HOUR = f"records WHERE node = ?1 AND time_ms >= ?2 * {HOUR_MS} AND time_ms < (?2 + 1) * {HOUR_MS}"
+# The first and last hour of each run of hours that have records but no usable summary.
 UNSUMMARISED = """
     SELECT min(hour), max(hour) FROM (
         SELECT hour, hour - row_number() OVER (ORDER BY hour) AS run FROM hours
@@ -26,14 +28,14 @@ UNSUMMARISED = """
 
 
 def empty(parts: int, columns: int) -> Array:
-    """Cells: (parts, 4, columns), with a low, high, mean and count for each column in each part."""
+    """Return empty cells of shape (parts, 4, columns). The 4 are the low, high, mean and count."""
     cells = np.zeros((parts, 4, columns))
     cells[:, :MEAN] = math.nan
     return cells
 
 
 def merge(cells: Array, places: Array, more: Array) -> None:
-    """Add each of the cells `more` to the part that `places` names. The places never decrease."""
+    """Add each cell of `more` to the part of `cells` that `places` names. `places` must be sorted."""
     starts = np.flatnonzero(np.diff(places, prepend=-1))
     at = places[starts]
     count = cells[at, COUNT] + np.add.reduceat(more[:, COUNT], starts)
@@ -44,8 +46,8 @@ def merge(cells: Array, places: Array, more: Array) -> None:
     cells[at, COUNT] = count
 
 
-def from_records(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[tuple[int, Array, Array]]:
-    """(layout, times, cells) with a cell a record. The last column is the phase."""
+def from_records(db: Db, node: int, from_ms: int, to_ms: int) -> Batches:
+    """Read one cell from each record. The last column is the phase."""
     cursor = db.execute(
         "SELECT time_ms, phase, layout, numbers FROM records WHERE node = ? AND time_ms >= ? AND time_ms < ? "
         "ORDER BY time_ms",
@@ -57,17 +59,12 @@ def from_records(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[tuple[
             numbers = np.frombuffer(b"".join(blobs), "<f8").reshape(len(rows), len(blobs[0]) // 8)
             values = np.column_stack([numbers, phases])
             present = ~np.isnan(values)
-            yield (
-                layout,
-                np.array(times),
-                np.stack([values, values, np.where(present, values, 0), present], 1),
-            )
+            cells = np.stack([values, values, np.where(present, values, 0), present], 1)
+            yield layout, np.array(times), cells
 
 
-def from_hours(
-    db: Db, node: int, from_ms: int, to_ms: int, part_ms: int
-) -> Iterator[tuple[int, Array, Array]]:
-    """The same from the summaries with such parts, and from the records of hours that have none."""
+def from_hours(db: Db, node: int, from_ms: int, to_ms: int, part_ms: int) -> Batches:
+    """Read cells from the summaries, and from the records of hours that have no summary."""
     span, parts = (node, from_ms // HOUR_MS, (to_ms - 1) // HOUR_MS), HOUR_MS // part_ms
     cursor = db.execute(
         "SELECT hour, part_ms, layout, cells FROM summaries JOIN hours USING (node, hour) "
@@ -92,8 +89,7 @@ def _by_layout(rows: list[Any]) -> dict[int, list[Any]]:
 
 def summarise(db: Db, node: int, hour: int, now_ms: int) -> None:
     span = (node, hour * HOUR_MS, (hour + 1) * HOUR_MS)
-    query = "SELECT count(*) FROM records WHERE node = ? AND time_ms >= ? AND time_ms < ? GROUP BY layout"
-    counts = [count for (count,) in db.execute(query, span)]
+    counts = [n for (n,) in db.execute(f"SELECT count(*) FROM {IN_HOUR} GROUP BY layout", (node, hour))]
     is_dense = counts and sum(counts) >= DENSE_ROWS * max(len(counts) / 2, 1)  # two layouts are usual
     found: dict[tuple[int, int], Array] = {}
     for layout, times, more in from_records(db, *span):
@@ -108,13 +104,17 @@ def summarise(db: Db, node: int, hour: int, now_ms: int) -> None:
         db.execute("INSERT INTO hours VALUES (?, ?, 0, ?)", (node, hour, now_ms))
 
 
+def mark_stale(db: Db, node: int, hour: int, now_ms: int) -> None:
+    db.execute("REPLACE INTO hours VALUES (?, ?, 1, ?)", (node, hour, now_ms))
+
+
 def forget(db: Db, node: int, hour: int) -> None:
     for name in ("summaries", "hours"):
         db.execute(f"DELETE FROM {name} WHERE node = ? AND hour = ?", (node, hour))
 
 
 def catch_up(db: Db, current: dict[int, int | None], now_ms: int) -> Iterator[None]:
-    """Summarise the stale hours but each node's `current` one, an hour a step."""
+    """Summarise one stale hour at each step. Each node's `current` hour is left for later."""
     for node, hour in db.execute("SELECT node, hour FROM hours WHERE stale ORDER BY stored_ms").fetchall():
         if current.get(node) != hour:
             summarise(db, node, hour, now_ms)

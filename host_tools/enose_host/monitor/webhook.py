@@ -1,4 +1,4 @@
-"""Posting alerts to a URL, in order, until it takes each."""
+"""Posting alerts to a URL, in order. Each is sent again until it is accepted."""
 
 import http.client
 import sqlite3
@@ -17,7 +17,7 @@ CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSCon
 
 
 class Webhook(threading.Thread):
-    """The URL often holds a secret, so no message repeats it. Redirects are not followed."""
+    """The sender's thread. It follows no redirect, and never shows the URL, which may hold a secret."""
 
     def __init__(self, url: str, path: Path, say: Callable[[str], None]) -> None:
         super().__init__(name="monitor-webhook", daemon=True)
@@ -43,10 +43,9 @@ class Webhook(threading.Thread):
                 wait_s = backoff.failed() / 1000
 
     def send_next(self) -> bool:
+        query = "SELECT id, body FROM notices WHERE target = 'webhook' ORDER BY id LIMIT 1"
         with database.session(self.path) as db:
-            found = db.execute(
-                "SELECT id, body FROM notices WHERE target = 'webhook' ORDER BY id LIMIT 1"
-            ).fetchone()
+            found = db.execute(query).fetchone()
         if not found:
             return False
         status = self._post(found[1])

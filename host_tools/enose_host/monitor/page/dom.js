@@ -1,4 +1,4 @@
-// Building elements and asking the monitor. Text only ever becomes a text node, never markup.
+// Building elements and asking the monitor. Text always becomes a text node, and never markup.
 
 export function h(tag, attributes, ...children) {
   const [name, ...classes] = tag.split(".");
@@ -14,7 +14,7 @@ export function h(tag, attributes, ...children) {
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
-// Changes only what differs, so that focus, scrolling and a finger on a link outlast a refresh.
+// Changes only what differs, so that a refresh does not disturb the focus, the scrolling or a tap.
 export function fill(parent, ...children) {
   patch(parent, h("div", null, children));
 }

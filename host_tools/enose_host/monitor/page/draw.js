@@ -20,7 +20,7 @@ export function context(canvas) {
   return { pen, width, height };
 }
 
-// Logarithmic where sensors differ so much that the small ones would lie flat.
+// The scale is logarithmic if sensors differ so much that the small ones would look flat.
 export function valueScale(low, high, top, bottom, mayBeLog) {
   const log = mayBeLog && low > 0 && high / low > 20;
   const warp = log ? Math.log10 : (value) => value;

@@ -1,4 +1,4 @@
-// The nodes at a glance, and the list of alerts.
+// The cards of all nodes, and the list of alerts.
 
 import { sparkline } from "./draw.js";
 import { api, button, fill, h, hint, nodeLink, panel } from "./dom.js";

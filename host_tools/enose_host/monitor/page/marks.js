@@ -31,7 +31,7 @@ export function markList(node, visit, reload) {
   );
 }
 
-// An input for a time. Unless it is edited it gives back the exact time, even in the hour that clocks repeat.
+// An input for a time. If it is not edited, it returns the exact time, also when summer time ends.
 function timeInput() {
   const input = h("input", { type: "datetime-local", step: 1, required: true });
   let exact, shown;

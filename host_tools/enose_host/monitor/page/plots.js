@@ -9,8 +9,8 @@ const LONGEST_BRIDGE_MS = 6 * HOUR;
 const hasNumbers = ({ curve }, key) => Object.hasOwn(curve, key) && curve[key].mean.some((mean) => mean !== null);
 const present = (values) => [...values.keys()].filter((i) => values[i] !== null);
 
-// The most points apart that neighbouring readings may be. Any more is an outage.
-function reach({ phases, step_ms }, period_ms) {
+// The largest usual distance between readings, in points. A larger one is an outage.
+function usualGap({ phases, step_ms }, period_ms) {
   const heard = present(phases);
   const steps = heard
     .slice(1)
@@ -39,7 +39,7 @@ function line(series, values, joined, more, shift_ms = 0) {
 
 // A model may answer only while sampling. Its answers are joined across the other phases, but not across an outage.
 function bridging(series, period_ms) {
-  const most = reach(series, period_ms),
+  const most = usualGap(series, period_ms),
     heard = present(series.phases);
   const outages = heard.filter((i, n) => n && i - heard[n - 1] > most);
   return (a, b) =>
@@ -49,7 +49,7 @@ function bridging(series, period_ms) {
 function outputLine(series, { key, type }, period_ms, more, shift_ms) {
   const scaled = (values) => values.map((value) => value && value * (type === "share" ? 100 : 1));
   const values = Object.fromEntries(Object.entries(series.curve[key]).map(([name, list]) => [name, scaled(list)]));
-  const most = reach(series, period_ms);
+  const most = usualGap(series, period_ms);
   const bands = runs(present(values.mean), (a, b) => b - a <= most);
   return { ...line(series, values, bridging(series, period_ms), more, shift_ms), bands };
 }
@@ -177,7 +177,7 @@ function outputPlot(output, context) {
 
 // `earlier` is null, or {name, series, shift_ms} of a cure to lay under this one.
 export function plots(node, series, earlier, view) {
-  const most = reach(series, node.status.period_ms),
+  const most = usualGap(series, node.status.period_ms),
     strip = phaseStrip(series, most);
   const missing = series.gaps.reduce((sum, gap) => sum + gap.missing, 0);
   const marks = node.marks.filter((mark) => mark.to_ms >= view.from && mark.from_ms <= view.to);

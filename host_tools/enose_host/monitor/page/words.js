@@ -1,4 +1,4 @@
-// Numbers, times and nodes' states as people say them.
+// Turning numbers, times and nodes' states into text.
 
 export const MINUTE = 60_000,
   HOUR = 60 * MINUTE,
