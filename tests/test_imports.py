@@ -28,8 +28,9 @@ ONLY_IN = {
     "enose.ports.micropython": {"machine", "network", "select", "socket", "tls"},
 }
 FOLDERS = {"link", "model", "ports", "sensors"}
-SHARED = {"__version__", "arrays", "backoff", "errors"}
+SHARED = {"__version__", "arrays", "backoff", "errors", "types"}
 SOURCES = {".".join(p.relative_to(FIRMWARE).with_suffix("").parts): p for p in sorted(FIRMWARE.rglob("*.py"))}
+del SOURCES["enose.interfaces"]  # only type checkers and the laptop import it
 
 
 def running_nodes(node):

@@ -1,11 +1,14 @@
-"""Chips and instruments, one a file. Each has a class `Driver`, and is found by its module's name."""
+"""The drivers. Each chip or instrument has a module with a class `Driver`, which is found by name."""
 
 from enose.errors import EnoseError
+from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+
+    from enose.interfaces import SensorHost
 
 
 class Fault(EnoseError):
@@ -17,13 +20,13 @@ class Garbled(Fault):
 
 
 class Sensor:
-    """What a driver is. `spec` is its entry in the board; `rig` has `hardware`, `clock` and `latest`."""
+    """The base of all drivers. `spec` is the sensor's entry in the board file."""
 
-    raw: "Sequence[Any] | None" = None  # the last row as the chip gave it: what shows that it is stuck
-    trouble: "str | None" = None  # why no rows come, where that is not plain silence
+    raw: "Sequence[int | None] | None" = None  # the chip's last codes, which show whether it is stuck
+    trouble: "str | None" = None  # why no rows come, if the device is not simply silent
     bus: "Any" = None
 
-    def __init__(self, spec: "dict[str, Any]", rig: "Any") -> None:
+    def __init__(self, spec: Table, rig: "SensorHost") -> None:
         self.spec = spec
         self.rig = rig
 
@@ -32,8 +35,8 @@ class Sensor:
         if "bus" in self.spec:
             self.bus = self.rig.hardware.open(self.spec)
 
-    def read(self) -> "list[Any]":
-        """The rows that are new, each with a number a channel. Raises Fault or OSError."""
+    def read(self) -> list[list[float]]:
+        """Return the new rows. Each has one number for each channel. Raises Fault or OSError."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -42,10 +45,10 @@ class Sensor:
             bus.close()
 
     def setting(self, key: str) -> "Any":
-        """A setting that is either a number or the name of the channel that measures it."""
+        """Return a setting's number, or the newest value of the channel that the setting names."""
         value = self.spec[key]
         return self.rig.latest[value] if isinstance(value, str) else value
 
 
-def load(spec: "dict[str, Any]") -> "Any":
-    return __import__("enose.sensors." + spec["module"], None, None, ["Driver"])
+def make_driver(spec: Table, rig: "SensorHost") -> "Any":
+    return __import__("enose.sensors." + spec["module"], None, None, ["Driver"]).Driver(spec, rig)

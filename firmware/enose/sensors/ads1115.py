@@ -5,14 +5,14 @@ from enose.sensors import Fault, Sensor
 RESULT, CONFIG = 0, 1
 RANGES_V = (6.144, 4.096, 2.048, 1.024, 0.512, 0.256)
 SINGLE_SHOT = 0x0183  # at 128 a second, with the comparator off
-IDLE = 0x8000  # written, this bit starts a conversion
+IDLE = 0x8000  # writing this bit starts a conversion
 CONVERSION_MS = 9  # the chip's clock may be a tenth slow
 EXTRA_POLLS = 10
 
 
 class Driver(Sensor):
     def convert(self, number: int) -> tuple[int, float]:
-        """The code and the volts at one input."""
+        """Return the code and the volts at one input."""
         address, range_v = self.spec["address"], self.spec["range_volts"]
         config = IDLE | (4 + number) << 12 | RANGES_V.index(range_v) << 9 | SINGLE_SHOT
         self.bus.write(address, bytes((CONFIG, config >> 8, config & 255)))

@@ -1,4 +1,4 @@
-"""Bosch BME280: temperature, humidity and pressure on I2C, one forced measurement a reading."""
+"""Bosch BME280: temperature, humidity and pressure on I2C, with one forced measurement for each reading."""
 
 from struct import unpack
 
@@ -35,7 +35,7 @@ class Driver(Sensor):
         return [[fine / 5120, self.percent(humidity, fine), self.pascals(pressure, fine) / 100]]
 
     def check_measured(self, skipped: int) -> None:
-        """The codes for "skipped" are also plausible weather. One alone is real if the settings survive."""
+        """Detect a reset. One "skipped" code may be a real value, if the chip still has its settings."""
         if skipped > 1 or (skipped and self.get(HUMIDITY_CONTROL, 1)[0] & 7 != 1):
             raise Fault("the BME280 skipped a measurement. Check its power")
 

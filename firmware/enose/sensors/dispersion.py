@@ -1,10 +1,9 @@
-"""IonVision results as rows: one a separation voltage, with a channel a polarity and compensation voltage."""
+"""Turning IonVision results into rows.
+
+Each row is one separation voltage. Each channel is one polarity at one compensation voltage.
+"""
 
 from enose.errors import EnoseError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 MAX_RESULT_BYTES = 64 * 1024 * 1024  # a scan of 60 x 180 points takes 1.1 MB
 SERIES = ("Usv", "Ucv", "IntensityTop", "IntensityBottom")
@@ -14,7 +13,7 @@ LARGEST = 1e30  # float32 must hold every value
 
 
 def channel_names(ucv: "list[float]", parts: "tuple[str, ...]" = POLARITIES) -> list[str]:
-    # The instrument writes four decimals. Rounding likewise first gives a board's grid the same names.
+    # The instrument writes four decimals. Round to four first, so that a board's grid gets the same names.
     volts = ["%.3f" % (round(round(value, 4), 3) + 0.0) for value in ucv]
     return ["usv"] + [part + "_" + text for part in parts for text in volts]
 
@@ -24,7 +23,7 @@ def span(volts: "list[float]") -> str:
 
 
 def summarise(rows: "list[list[float]]", ucv: "list[float]") -> "dict[str, float]":
-    """Each polarity's mean current, and the compensation voltage that it centres on. Peaks would saturate."""
+    """Return each polarity's mean current and central voltage. Peaks are not used, as they saturate."""
     found = {}
     columns = [sum(column) / len(rows) for column in zip(*rows)]
     for part, start in zip(POLARITIES, (1, 1 + len(ucv))):
@@ -36,8 +35,8 @@ def summarise(rows: "list[list[float]]", ucv: "list[float]") -> "dict[str, float
     return found
 
 
-def parse(result: "Any", name: str) -> "tuple[list[float], list[list[float]]]":
-    """The compensation voltages and the rows of a decoded result, both in rising order of voltage."""
+def parse(result: object, name: str) -> "tuple[list[float], list[list[float]]]":
+    """Return the compensation voltages and the rows of a decoded result, in rising order of voltage."""
     usv, ucv, top, bottom = _series(result, name)
     row_volts, column_volts = sorted(set(usv)), sorted(set(ucv))
     width = len(column_volts)
@@ -56,7 +55,7 @@ def parse(result: "Any", name: str) -> "tuple[list[float], list[list[float]]]":
     return column_volts, [rows[volts] for volts in row_volts]
 
 
-def _series(result: "Any", name: str) -> "list[list[float]]":
+def _series(result: object, name: str) -> "list[list[float]]":
     data = result.get("MeasurementData") if isinstance(result, dict) else None
     if not isinstance(data, dict):
         raise EnoseError(f"{name} is not an IonVision result: it has no MeasurementData")

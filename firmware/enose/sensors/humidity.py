@@ -16,7 +16,7 @@ def absolute(celsius: float, percent: float) -> float:
 
 
 def clamped(percent: float) -> float:
-    """A little past 0 or 100 is a sensor's tolerance. Further out is left to be refused as impossible."""
+    """Limit a value that is slightly outside 0 to 100. One far outside stays, and is refused later."""
     nearest = min(max(percent, 0), 100)
     return nearest if abs(percent - nearest) < TOLERANCE_PERCENT else percent
 

@@ -4,11 +4,12 @@ import json
 
 from enose.sensors import Fault, Sensor
 from enose.sensors.dispersion import channel_names, parse, span
+from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Generator
-    from typing import Any, TypeAlias, TypeVar
+    from typing import TypeAlias, TypeVar
 
     T = TypeVar("T")
     Steps: TypeAlias = Generator[int, None, T]  # yields the milliseconds to wait before it goes on
@@ -21,13 +22,13 @@ REFUSALS = {409: "is busy with another scan or task", 507: "has no room for resu
 
 
 class Driver(Sensor):
-    # While a scan of ours is under way: when to give it up, and the results that are not its own.
-    # They outlast a break in the network, so that the scan is still collected after one.
+    # The deadline of our scan, and the ids of results that belong to other scans.
+    # Both survive a break in the network, so that the scan is still collected afterwards.
     deadline_ms = 0
-    earlier: "list[Any]"
+    earlier: list[object]
 
     def check(self) -> "Steps[None]":
-        """Whether the instrument answers, without starting anything."""
+        """Check that the instrument answers, without starting a scan."""
         yield from self._scanning()
 
     def scan(self) -> "Steps[list[list[float]]]":
@@ -47,14 +48,14 @@ class Driver(Sensor):
             raise Fault("the IonVision " + REFUSALS.get(status, f"refuses to scan (HTTP {status})"))
         self.deadline_ms = self.rig.clock.uptime_ms() + self.spec["timeout_ms"]
 
-    def _result(self) -> "Steps[dict[str, Any] | None]":
+    def _result(self) -> "Steps[Table | None]":
         polls = idle = 0
         while idle < RESULT_POLLS:
             if self.rig.clock.uptime_ms() >= self.deadline_ms:
                 raise Fault(f"the scan did not end within its timeout, {self.spec['timeout_ms'] // 1000} s")
             yield POLL_MS
             polls += 1
-            # Someone else's result may land after our scan has begun. One seen while ours runs is not ours.
+            # A result that appears while our scan still runs belongs to another scan.
             seen = [(yield from self._latest()).get("Id")] if polls % 20 == 5 else []
             if (yield from self._scanning()):
                 self.earlier += seen
@@ -81,14 +82,14 @@ class Driver(Sensor):
     def _scanning(self) -> "Steps[bool]":
         return (yield from self._get(SCAN)) is not None
 
-    def _latest(self) -> "Steps[dict[str, Any]]":
+    def _latest(self) -> "Steps[Table]":
         body = yield from self._get("/api/results/latest")
         try:
             return {} if body is None else dict(json.loads(body))
         except (ValueError, TypeError, RuntimeError):
             raise Fault(f"{self.spec['where']} sent a result that is not a JSON object")
 
-    def _rows(self, result: "dict[str, Any]") -> "list[list[float]]":
+    def _rows(self, result: Table) -> "list[list[float]]":
         name = "the scan " + str(result.get("Id"))[:40]
         ucv, rows = parse(result, name)
         if channel_names(ucv) != self.spec["channels"]:

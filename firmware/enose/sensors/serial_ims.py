@@ -3,8 +3,8 @@
 from enose.sensors import Garbled, Sensor
 
 MAX_LINE_BYTES = 1024
-QUIET_MS = 500  # after so long a gap, the next byte starts a line
-MAX_CHUNKS = 16  # a reading, so that a flood cannot hold the node up
+QUIET_MS = 500  # after a gap this long, the next byte starts a line
+MAX_CHUNKS = 16  # in one reading, so that a flood of data cannot delay the node
 
 
 def checksum(kind: str, data: bytes) -> int:
@@ -24,8 +24,8 @@ class Driver(Sensor):
         self.places = [self.spec["columns"].index(name) for name in self.spec["channels"]]
         self.pending, self.trouble = b"", None
         self.opened_ms = self.rig.clock.uptime_ms()
-        # A stream is joined in mid-line, and the tail of a number is a number too.
-        self.torn = not self.spec["poll"]
+        # Skip the first line of a stream. It may be cut, and a cut number still looks valid.
+        self.partial = not self.spec["poll"]
         self.ask()
 
     def ask(self) -> None:
@@ -53,7 +53,7 @@ class Driver(Sensor):
         elif heard and self.pending:
             self.trouble = self.trouble or self.garbage("no line end after " + shown(self.pending))
         elif not (heard or self.pending) and self.rig.clock.uptime_ms() - self.opened_ms >= QUIET_MS:
-            self.torn = False
+            self.partial = False
         return rows
 
     def garbage(self, problem: str) -> str:
@@ -62,14 +62,14 @@ class Driver(Sensor):
     def overflow(self) -> "str | None":
         if len(self.pending) <= MAX_LINE_BYTES:
             return None
-        self.pending, self.torn = b"?", True
+        self.pending, self.partial = b"?", True
         return f"no line end in {MAX_LINE_BYTES} bytes"
 
     def lines(self, data: bytes) -> list[bytes]:
         lines = (self.pending + data).replace(b"\r", b"\n").split(b"\n")
         self.pending = lines.pop()
-        if self.torn and lines:
-            lines[0], self.torn = b"", False
+        if self.partial and lines:
+            lines[0], self.partial = b"", False
         return [line for line in lines if line.strip()]
 
     def parse(self, line: bytes) -> list[float]:
@@ -87,7 +87,7 @@ class Driver(Sensor):
             raise ValueError("text instead of a number")
 
     def checked(self, line: bytes) -> bytes:
-        """The part between an optional `$` and the `*` that two hexadecimal digits follow."""
+        """Check a line of the form `$BODY*XX`, where the `$` is optional, and return its body."""
         body = line[1:-3] if line.startswith(b"$") else line[:-3]
         if line[-3:].lower() != f"*{checksum(self.spec['checksum'], body):02x}".encode():
             raise ValueError("a failed checksum")

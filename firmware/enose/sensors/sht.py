@@ -3,7 +3,7 @@
 from enose.sensors import Fault, Sensor
 from enose.sensors.humidity import clamped
 
-# Command, wait in ms, and humidity's span and offset. Neither command stretches the clock, which upsets a Pi.
+# Command, wait in ms, and humidity's span and offset. A Pi fails at clock stretching, so neither uses it.
 SERIES = {3: (b"\x24\x00", 16, 100, 0), 4: (b"\xfd", 10, 125, -6)}
 
 

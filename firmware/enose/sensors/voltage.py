@@ -1,14 +1,13 @@
-"""A voltage at an ADC's input, through a divider: the supply rail, and the base of every analog sensor."""
+"""A voltage at an ADC's input, such as the supply rail. Every analog sensor builds on this driver."""
 
-from enose.sensors import Fault, Sensor, load
+from enose.sensors import Fault, Sensor, make_driver
 
 FLOOR_V = 0.002  # an ADC's offset reaches this far
 
 
 class Driver(Sensor):
     def start(self) -> None:
-        adc = self.rig.config["adcs"][self.spec["adc"]]
-        self.bus = load(adc).Driver(adc, self.rig)
+        self.bus = make_driver(self.rig.config["adcs"][self.spec["adc"]], self.rig)
         self.bus.start()
 
     def read(self) -> list[list[float]]:

@@ -1,59 +1,59 @@
 """Reading one sensor at its own rate, and retrying it with back-off when it fails."""
 
 from enose.backoff import Backoff
-from enose.sensors import Fault, Garbled, load
+from enose.sensors import Fault, Garbled, make_driver
 from enose.sensors.channel import Channel
+from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from enose.interfaces import SensorHost
 
 
 class Watch:
-    def __init__(self, spec: "dict[str, Any]", rig: "Any", due_ms: int) -> None:
-        self.spec = spec
-        self.rig = rig
-        self.driver = load(spec).Driver(spec, rig)
+    def __init__(self, spec: Table, rig: "SensorHost", due_ms: int) -> None:
+        self.spec, self.rig, self.due_ms = spec, rig, due_ms
+        self.driver = make_driver(spec, rig)
         self.channels = [Channel(name, unit, spec) for name, unit in zip(spec["channels"], spec["units"])]
-        self.due_ms = due_ms
         self.started = False
         self.heard_ms = self.retry_ms = 0
         self.backoff = Backoff()
-        self.attempt(rig.clock.uptime_ms(), None)
+        self.attempt(rig.clock.uptime_ms(), False)
 
-    def poll(self, now_ms: int) -> "list[Any]":
-        """Read the sensor, which is due; return its new rows."""
+    def poll(self, now_ms: int) -> None:
+        """Read the sensor. Call it when `due_ms` has come."""
         every_ms = self.spec["every_ms"]
         self.due_ms += ((now_ms - self.due_ms) // every_ms + 1) * every_ms
         lacking = [name for name in self.spec["needs"] if self.rig.latest.get(name) is None]
         if lacking:
             self.heard_ms = now_ms
             self.fail("needs " + lacking[0] + ", which is bad")
-        rows = [] if lacking else self.attempt(now_ms, self.read) or []
+        else:
+            self.attempt(now_ms, True)
         for channel in self.channels:
             self.rig.latest[channel.name] = channel.value
-        return rows
 
-    def attempt(self, now_ms: int, action: "Any") -> "Any":
-        """Start the driver if it needs that, and then call `action(now_ms)`. A failure starts a pause."""
+    def attempt(self, now_ms: int, read: bool) -> None:
+        """Start the driver if it is not started, and then read it if asked to. A failure starts a pause."""
         if not self.started and now_ms < self.retry_ms:
-            return None
+            return
         try:
             if not self.started:
                 self.driver.start()
                 self.started, self.heard_ms = True, now_ms
-            return action and action(now_ms)
+            if read:
+                self.read(now_ms)
         except Fault as fault:
             self.back_off(str(fault), now_ms)
         except OSError as error:
             self.back_off(f"no answer from {self.spec['where']} ({error})", now_ms)
 
-    def read(self, now_ms: int) -> "list[Any]":
+    def read(self, now_ms: int) -> None:
         try:
             rows = self.driver.read()
         except Garbled as fault:
             rows = []
-            if not self.channels[0].count:  # else the row has good readings to stand on
+            if not self.channels[0].count:  # otherwise the row already has good readings
                 self.fail(str(fault))
         if rows:
             self.heard_ms = now_ms
@@ -61,11 +61,10 @@ class Watch:
         elif now_ms - self.heard_ms >= self.spec["stale_after_ms"] + self.backoff.wait_ms:
             silence = f"silence on {self.spec['where']}. Check that the instrument is on and sending"
             self.back_off(self.driver.trouble or silence, now_ms)
-            self.retry_ms = now_ms  # the pause is spent listening, so that nothing is missed when it speaks
+            self.retry_ms = now_ms  # keep reading during the pause, so that no line is missed
         for row in rows:
             for channel, value, raw in zip(self.channels, row, self.driver.raw or row):
                 channel.add(value, raw, now_ms)
-        return rows
 
     def back_off(self, reason: str, now_ms: int) -> None:
         self.fail(reason)

@@ -1,17 +1,14 @@
 """The cycle of baseline, sample, purge and rest: which phase it is, and when that ends."""
 
 from enose.errors import EnoseError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from enose.types import Table
 
 MODES = ("cycle", "continuous", "request")
 DURATIONS = ("baseline_ms", "sample_ms", "purge_ms", "rest_ms")
 LONGEST_MS = 7 * 86_400_000
 
 
-def check(settings: "dict[str, Any]", period_ms: int) -> None:
+def check(settings: Table, period_ms: int) -> None:
     if not isinstance(settings, dict):
         raise EnoseError("a cycle is a table of settings")
     for key, value in settings.items():
@@ -27,19 +24,19 @@ def check(settings: "dict[str, Any]", period_ms: int) -> None:
 
 
 class Cycle:
-    """Phases change between rows, so no row mixes two. Each end counts from the last, so no error adds up."""
+    """Times the phases. They change only between rows. Each end counts from the last, so none drifts."""
 
-    def __init__(self, config: "dict[str, Any]", now_ms: int) -> None:
+    def __init__(self, config: Table, now_ms: int) -> None:
         self.settings = dict(config["cycle"])
         self.period_ms = config["period_ms"]
         self.paused = self.asked = False
-        self.dirty = False  # the chamber holds a sample that has not been purged
+        self.needs_purge = False
         self.phase = "warmup"
-        self.ends_ms: int | None = now_ms + config["warmup_ms"]  # None: when asked
+        self.ends_ms: int | None = now_ms + config["warmup_ms"]  # None waits for a command
         self.advance(now_ms)
 
     def advance(self, now_ms: int) -> bool:
-        """Call between rows. Says whether a phase has ended."""
+        """Go to the next phase if it is due, and return whether it was. Call it between rows."""
         waiting = self.phase == "rest" and not self.paused
         if waiting and (self.asked or self.ends_ms is None and self.settings["mode"] != "request"):
             self.ends_ms = now_ms
@@ -52,7 +49,7 @@ class Cycle:
         if self.phase == "rest" and (self.paused or self.settings["mode"] == "request"):
             self.ends_ms = None
         else:
-            # A short stall is made up. After a long one the phase runs in full, lest a purge be skipped.
+            # Make up for a short delay. After a long one, run the whole phase so that no purge is skipped.
             on_time = now_ms - start_ms < max(self.period_ms, self.length_ms() // 4)
             self.ends_ms = (start_ms if on_time else now_ms) + self.length_ms()
         return True
@@ -63,7 +60,7 @@ class Cycle:
             return "rest"
         if mode == "continuous" or self.phase == "baseline":
             return "sample"
-        if self.dirty:
+        if self.needs_purge:
             return "purge"
         if self.asked:
             return "baseline"
@@ -75,13 +72,13 @@ class Cycle:
         if phase in ("baseline", "sample"):
             self.asked = False
         if phase in ("sample", "purge"):
-            self.dirty = phase == "sample"
+            self.needs_purge = phase == "sample"
 
     def length_ms(self) -> int:
         return self.settings[self.phase + "_ms"]
 
     def sniff(self) -> None:
-        """Take an exposure as soon as the chamber is clean. One that is about to start will do."""
+        """Take an exposure as soon as the chamber is clean. One that is about to start counts."""
         if self.paused:
             raise EnoseError("the cycle is paused: resume it first")
         self.asked = self.phase != "baseline"
@@ -89,11 +86,11 @@ class Cycle:
     def pause(self) -> None:
         self.paused, self.asked = True, False
         if self.phase != "warmup":
-            self.dirty = self.dirty or self.phase == "purge"
+            self.needs_purge = self.needs_purge or self.phase == "purge"
             self.phase, self.ends_ms = "rest", None
 
-    def change(self, settings: "dict[str, Any]") -> None:
-        """The phase under way keeps its length, except a rest."""
+    def change(self, settings: Table) -> None:
+        """Change settings. The current phase keeps its length, unless it is a rest."""
         check(settings, self.period_ms)
         if self.phase == "rest" and self.ends_ms is not None:
             self.ends_ms += settings.get("rest_ms", self.length_ms()) - self.length_ms()

@@ -1,20 +1,20 @@
-"""The rig: every sensor, read at its own rate into one row a period, and the valve and pump."""
+"""The rig. It reads each sensor at its own rate, gives one row each period, and drives the valve and pump."""
 
 from enose.sensors.watch import Watch
 from enose.sources.cycle import Cycle
+from enose.types import Row, Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from enose.interfaces import Clock, Hardware
+    from enose.sources.scanner import Scanner
 
-    Row = tuple[list[Any], str, int]
-
-FIRST_ROW_MS = 3000  # a slow rig shows early in its warm-up that it works
+FIRST_ROW_MS = 3000  # so that a rig with a long period soon shows that it works
 LONGEST_POLL_MS = 250  # then the node gets a turn, even if every chip is timing out
 
 
-def open_source(config: "dict[str, Any]", hardware: "Any", clock: "Any") -> "Any":
-    """A board's Rig; or a Scanner, where its one instrument gives a whole exposure at a time."""
+def open_source(config: Table, hardware: "Hardware", clock: "Clock") -> "Rig | Scanner":
+    """Return a board's Rig, or a Scanner if its instrument gives a whole exposure at a time."""
     if config["sensors"][0].get("scans"):
         from enose.sources.scanner import Scanner
 
@@ -25,7 +25,7 @@ def open_source(config: "dict[str, Any]", hardware: "Any", clock: "Any") -> "Any
 class Rig:
     finished = False
 
-    def __init__(self, config: "dict[str, Any]", hardware: "Any", clock: "Any") -> None:
+    def __init__(self, config: Table, hardware: "Hardware", clock: "Clock") -> None:
         self.config, self.hardware, self.clock = config, hardware, clock
         self.period_ms: int = config["period_ms"]
         self.channels = [name for spec in config["sensors"] for name in spec["channels"]]
@@ -48,21 +48,21 @@ class Rig:
         return self.cycle.phase
 
     def poll(self) -> "Row | None":
-        """Do what is due. Returns (values, phase, uptime_ms) once a period; a bad channel's value is None."""
+        """Do what is due. Once each period, return a row, in which a bad channel's value is None."""
         self.exposure_ended = False
         now_ms = self.clock.uptime_ms()
         if not self.read_sensors(now_ms) or now_ms < self.row_ms:
             return None
-        at_ms = now_ms - (now_ms - self.row_ms) % self.period_ms  # rows that a stall missed are not made up
+        at_ms = now_ms - (now_ms - self.row_ms) % self.period_ms  # rows missed in a delay are skipped
         self.row_ms = at_ms + self.period_ms
-        row = (self.take(), self.phase, at_ms)
+        row = ([channel.take() for watch in self.watches for channel in watch.channels], self.phase, at_ms)
         if self.cycle.advance(at_ms):
             self.exposure_ended = row[1] == "sample"
             self.switch()
         return row
 
     def read_sensors(self, now_ms: int) -> bool:
-        """Says whether the round is complete. One that runs long goes on at the next poll."""
+        """Read the sensors that are due, and return whether all are done. The rest wait for the next poll."""
         while self.turn < len(self.watches):
             watch = self.watches[self.turn]
             if watch.due_ms <= now_ms:
@@ -72,9 +72,6 @@ class Rig:
             self.turn += 1
         self.turn = 0
         return True
-
-    def take(self) -> "list[float | None]":
-        return [channel.take() for watch in self.watches for channel in watch.channels]
 
     def wait_ms(self) -> int:
         return max(min(self.row_ms, min(watch.due_ms for watch in self.watches)) - self.clock.uptime_ms(), 0)
@@ -98,7 +95,7 @@ class Rig:
         self.cycle.paused = False
         self.switch()
 
-    def set_cycle(self, settings: "dict[str, Any]") -> None:
+    def set_cycle(self, settings: Table) -> None:
         """Change any of mode, baseline_ms, sample_ms, purge_ms and rest_ms."""
         self.cycle.change(settings)
 

@@ -2,36 +2,37 @@
 
 from enose.backoff import Backoff
 from enose.errors import EnoseError
-from enose.sensors import load
+from enose.sensors import make_driver
 from enose.sensors.dispersion import SUMMARY_UNITS, summarise
 from enose.sources.cycle import Cycle
+from enose.types import Row, Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
-    Row = tuple[list[Any], str, int]
+    from enose.interfaces import Clock, Hardware
 
 
 class Scanner:
-    """Stands in for a Rig. The sample phase lasts one scan, whose rows come in a burst at its end.
+    """A row source whose sample phase lasts one scan. All the scan's rows come at its end.
 
-    An empty `rest` row follows each scan, which parts scans in a log, and each failure. `summary` is then
-    what a node publishes in place of the rows.
+    An empty `rest` row follows each scan and each failure, and separates scans in a log.
+    A node publishes `summary` instead of the rows.
     """
 
     finished = False
     summary_units = SUMMARY_UNITS
 
-    def __init__(self, config: "dict[str, Any]", hardware: "Any", clock: "Any") -> None:
+    def __init__(self, config: Table, hardware: "Hardware", clock: "Clock") -> None:
         self.config, self.hardware, self.clock = config, hardware, clock
         self.spec = spec = config["sensors"][0]
         self.period_ms: int = config["period_ms"]
         self.channels: list[str] = spec["channels"]
         self.units = dict(zip(spec["channels"], spec["units"]))
-        self.summary: dict[str, Any] = dict.fromkeys(SUMMARY_UNITS)
-        self.driver = load(spec).Driver(spec, self)
+        self.latest: dict[str, float | None] = {}
+        self.summary: Table = dict.fromkeys(SUMMARY_UNITS)
+        self.driver = make_driver(spec, self)
         self.due_ms = clock.uptime_ms()
         self.cycle = Cycle(config, self.due_ms)
         self.exposure_ended = False
@@ -95,7 +96,7 @@ class Scanner:
         return 0 if self.rows else max(self.due_ms - self.clock.uptime_ms(), 0)
 
     def faults(self) -> dict[str, str]:
-        """Under the first channel only: a scan has hundreds, and they fail together."""
+        """Report a fault under the first channel only. A scan has hundreds, and they fail together."""
         return {self.channels[0]: self.fault} if self.fault else {}
 
     def sniff(self) -> None:
@@ -108,7 +109,7 @@ class Scanner:
     def resume(self) -> None:
         self.cycle.paused = False
 
-    def set_cycle(self, settings: "dict[str, Any]") -> None:
+    def set_cycle(self, settings: Table) -> None:
         self.cycle.change(settings)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Board files: one TOML a rig, checked and turned into the plain dict that the firmware takes."""
+"""Reading a rig's TOML board file, checking it, and turning it into the dict that the firmware takes."""
 
 import os
 import re
@@ -7,24 +7,22 @@ from typing import Any
 
 from enose.errors import EnoseError
 from enose.sources import cycle
+from enose.types import Table
 from enose_host import shipped
 from enose_host.boards import conflicts, devices, settings
 from enose_host.boards.parts import PIN
 from enose_host.boards.settings import REQUIRED, Fields, duration, flag, matching, one_of, section, size, text
 
-Table = dict[str, Any]
 FORMAT = 1
 MAX_EXTENDS = 8
 
 
-def _broker(value: Any, key: str) -> str:
-    if "@" in str(value):  # and the value is not shown
+def _broker(value: object, key: str) -> str:
+    if "@" in str(value):  # the error must not show the value, which may hold a password
         raise EnoseError(f"{key} must not hold a login. Set mqtt.user, and ENOSE_MQTT_PASSWORD")
     url = re.fullmatch(r"mqtts?://(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?/?", str(value))
-    is_url = settings.kind(
-        "mqtt://HOST:PORT or mqtts://HOST:PORT", lambda _: url and 0 < int(url[1] or 1) < 2**16
-    )
-    return is_url(value, key)
+    is_valid = url and 0 < int(url[1] or 1) < 2**16
+    return settings.kind("mqtt://HOST:PORT or mqtts://HOST:PORT", lambda _: is_valid)(value, key)
 
 
 OUTPUT = (section({"pin": PIN, "active_low": (flag, False)}), None)
@@ -66,7 +64,7 @@ BOARD: Fields = {
 
 
 def load(name_or_path: str | Path, changes: Table | None = None) -> Table:
-    """A shipped board or a file, checked, with every default filled in and every duration in ms."""
+    """Read and check a shipped board or a file. Defaults are filled in, and durations become ms."""
     found = read(name_or_path, changes)
     try:
         return check(found, shipped.find("board", name_or_path).stem)
@@ -76,7 +74,7 @@ def load(name_or_path: str | Path, changes: Table | None = None) -> Table:
 
 
 def read(name_or_path: str | Path, changes: Table | None = None) -> Table:
-    """A board as TOML gives it, merged with those that it extends, and not yet checked.
+    """Read a board and merge it with those that it extends, without checking it.
 
     `changes` are a command's options: a key such as `mqtt.broker`, and its new text or None to leave it.
     """
@@ -103,7 +101,7 @@ def check_fit(config: Table, model: Any) -> None:
 
 
 def check(found: Table, name: str) -> Table:
-    """`found` is a board as TOML gives it."""
+    """Check a board as TOML gives it, and return the firmware's config."""
     config = {"name": name, **settings.read(found, BOARD, "")}
     config["node"] = config["node"] or re.sub(r"(?a)[^\w-]+", "-", name).strip("-")[:48] or "enose"
     if config["platform"] == "micropython" and not config["memory"]:
@@ -112,7 +110,7 @@ def check(found: Table, name: str) -> Table:
     config["outputs"] = {key: output for key, output in config["outputs"].items() if output}
     for group in ("buses", "adcs", "sensors"):
         for key in config[group]:
-            settings.name(key, f"each key of {group}")
+            settings.identifier(key, f"each key of {group}")
     config["buses"] = {k: devices.bus(entry, f"buses.{k}", config) for k, entry in config["buses"].items()}
     config["adcs"] = {k: devices.adc(entry, f"adcs.{k}", config) for k, entry in config["adcs"].items()}
     config["sensors"] = devices.sensors(config["sensors"], config)
@@ -130,12 +128,12 @@ def _read(path: Path, extends_left: int) -> Table:
         raise EnoseError(f"{path}: extends goes round in a circle, or more than {MAX_EXTENDS} files deep")
     beside = path.parent / parent
     base = _read(beside if beside.is_file() else shipped.find("board", parent), extends_left - 1)
-    base.pop("node", None)  # two nodes of one name would throw each other off the broker
+    base.pop("node", None)  # two nodes with one name would disconnect each other from the broker
     return _merged(base, found)
 
 
 def _anchor_paths(found: Table, path: Path) -> None:
-    """A path in a board file counts from that file, wherever the command is run."""
+    """Make a board file's paths relative to that file, and not to the working folder."""
     for group, key in (("mqtt", "ca_file"), ("log", "folder")):
         table = found.get(group)
         if isinstance(table, dict) and isinstance(table.get(key), str) and table[key]:

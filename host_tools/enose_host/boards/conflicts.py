@@ -1,10 +1,10 @@
 """Finding two parts of a board that want the same pin, address, input or channel name."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from enose.errors import EnoseError
 from enose.model.compatibility import channel_key
+from enose.types import Table
 
 Claims = Iterator[tuple[str, str]]  # what is claimed, and by whom
 COLUMNS = ("time", "phase", "label")
@@ -13,7 +13,7 @@ PI_PINS = {("i2c", 0): (0, 1), ("i2c", 1): (2, 3), ("spi", 0): (7, 8, 9, 10, 11)
 PI_UARTS = ("/dev/serial0", "/dev/ttyAMA0", "/dev/ttyS0")
 
 
-def check(config: dict[str, Any]) -> None:
+def check(config: Table) -> None:
     users = {f"the name '{column}'": "a recording's own column" for column in COLUMNS}
     for thing, user in (*_bus_claims(config), *_device_claims(config)):
         if thing in users:
@@ -21,7 +21,7 @@ def check(config: dict[str, Any]) -> None:
         users[thing] = user
 
 
-def _bus_claims(config: dict[str, Any]) -> Claims:
+def _bus_claims(config: Table) -> Claims:
     for name, bus in config["buses"].items():
         user = f"buses.{name}"
         if "number" in bus:
@@ -38,7 +38,7 @@ def _bus_claims(config: dict[str, Any]) -> Claims:
         yield f"GPIO {output['pin']}", f"outputs.{name}"
 
 
-def _device_claims(config: dict[str, Any]) -> Claims:
+def _device_claims(config: Table) -> Claims:
     devices = {f"adcs.{name}": adc for name, adc in config["adcs"].items()}
     devices |= {f"sensors.{spec['name']}": spec for spec in config["sensors"]}
     for user, spec in devices.items():

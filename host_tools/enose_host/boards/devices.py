@@ -1,30 +1,40 @@
 """Checking a board's buses, ADCs and sensors, and filling in all that the firmware needs to know of them."""
 
-from typing import Any
-
 from enose.errors import EnoseError
-from enose_host.boards import settings
+from enose.types import Table
 from enose_host.boards.parts import ADCS, ANALOG, BUSES, SENSORS, Part
-from enose_host.boards.settings import REQUIRED, Fields, Measured, duration, list_of, one_of
+from enose_host.boards.settings import (
+    REQUIRED,
+    Check,
+    Fields,
+    Measured,
+    duration,
+    identifier,
+    list_of,
+    one_of,
+    read,
+    table,
+    text,
+    whole,
+)
 from enose_host.shipped import suggestion
 
-Table = dict[str, Any]
 SERIAL_EVERY_MS = 1000  # so that the port's buffer never fills
 LEAST_STALE_MS = 5000
 
 
-def bus(found: Any, where: str, config: Table) -> Table:
+def bus(found: Table, where: str, config: Table) -> Table:
     types = BUSES[config["platform"]]
     kind = _choice(found, "type", types, where)
-    return settings.read(found, {"type": (settings.text, REQUIRED), **types[kind]}, where)
+    return read(found, {"type": (text, REQUIRED), **types[kind]}, where)
 
 
-def adc(found: Any, where: str, config: Table) -> Table:
+def adc(found: Table, where: str, config: Table) -> Table:
     return _device(found, ADCS[_choice(found, "driver", ADCS, where)], {}, where, config)
 
 
 def sensors(found: Table, config: Table) -> list[Table]:
-    """In the file's order, except that each comes after those whose channels it needs."""
+    """Check the sensors. They keep the file's order, but each comes after those that it needs."""
     waiting = [_sensor(name, entry, config) for name, entry in found.items()]
     if not waiting:
         raise EnoseError("sensors is empty: a board needs at least one")
@@ -46,40 +56,40 @@ def sensors(found: Table, config: Table) -> list[Table]:
 
 
 def units(specs: list[Table]) -> dict[str, str]:
-    """Each channel's unit."""
+    """Return each channel's unit."""
     return {n: unit for spec in specs for n, unit in zip(spec["channels"], spec["units"], strict=True)}
 
 
-def _choice(found: Any, key: str, choices: Table, where: str) -> str:
-    if key not in settings.table(found, where):
+def _choice(found: Table, key: str, choices: Table, where: str) -> str:
+    if key not in table(found, where):
         raise EnoseError(f"{where}.{key} is missing; it must be one of {', '.join(choices)}")
     return one_of(*choices)(found[key], f"{where}.{key}")
 
 
 def _device(found: Table, part: Part, fields: Fields, where: str, config: Table) -> Table:
-    fields = {"driver": (settings.text, REQUIRED), **fields, **part.fields}
+    fields = {"driver": (text, REQUIRED), **fields, **part.fields}
     if part.bus == "adc":
         fields |= {"adc": _link(list(config["adcs"]), "[adcs]", where), **ANALOG}
     elif part.bus:
         names = [name for name, bus in config["buses"].items() if bus["type"] == part.bus]
         fields["bus"] = _link(names, f'[buses] with type = "{part.bus}"', where)
-    return settings.read(found, fields, where) | part.fixed | {"module": part.module}
+    return read(found, fields, where) | part.fixed | {"module": part.module}
 
 
-def _link(names: list[str], section: str, where: str) -> tuple[settings.Check, Any]:
-    """Where there is only one bus or ADC to be on, it need not be named."""
+def _link(names: list[str], section: str, where: str) -> tuple[Check, object]:
+    """Return the field that names a device's bus or ADC. It is optional if there is only one."""
     if not names:
         raise EnoseError(f"{where} needs an entry in {section}")
     return one_of(*names), names[0] if len(names) == 1 else REQUIRED
 
 
-def _sensor(name: str, found: Any, config: Table) -> Table:
+def _sensor(name: str, found: Table, config: Table) -> Table:
     where = f"sensors.{name}"
     part = SENSORS[_choice(found, "driver", SENSORS, where)]
     fields: Fields = {"every_ms": (duration("10ms"), None), "stuck_after_ms": (duration(), "12h")}
     if isinstance(part.channels, dict):
         count = len(part.channels)
-        fields["channels"] = (list_of(settings.name, count, count), list(part.channels))
+        fields["channels"] = (list_of(identifier, count, count), list(part.channels))
     spec = _device(found, part, fields, where, config)
     channels = part.channels(spec, where) if callable(part.channels) else part.channels
     channels = {name: channels} if isinstance(channels, str) else channels
@@ -94,7 +104,7 @@ def _sensor(name: str, found: Any, config: Table) -> Table:
 
 def _check_values(spec: Table, where: str, config: Table) -> None:
     if "adc" in spec:
-        settings.whole(0, config["adcs"][spec["adc"]]["inputs"] - 1)(spec["input"], f"{where}.input")
+        whole(0, config["adcs"][spec["adc"]]["inputs"] - 1)(spec["input"], f"{where}.input")
     if spec["driver"] == "mos" and not (spec["load_ohms"] or spec["divider_ohms"]):
         raise EnoseError(f"{where} needs load_ohms, divider_ohms or both")
     if spec.get("limits") and spec["limits"][0] >= spec["limits"][1]:
@@ -104,7 +114,7 @@ def _check_values(spec: Table, where: str, config: Table) -> None:
 
 
 def _place(spec: Table, config: Table) -> str:
-    """What to call the device when it does not answer."""
+    """Return the device's name for the message that it does not answer."""
     if "adc" in spec:
         spec = config["adcs"][spec["adc"]]
     if "address" in spec:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from enose.errors import EnoseError
 from enose.sensors.dispersion import channel_names
+from enose.types import Table
 from enose_host.boards.settings import (
     REQUIRED,
     Fields,
     Measured,
     duration,
+    identifier,
     list_of,
     matching,
-    name,
     number,
     one_of,
     text,
@@ -28,17 +28,17 @@ class Part:
     module: str  # in enose.sensors, and its simulated twin in enose_host.simulation.chips
     bus: str | None  # the type of bus; "adc" for an analog sensor; None for a computed channel
     # A unit makes one channel, named after the sensor. A function takes the checked settings.
-    channels: str | Channels | Callable[[dict[str, Any], str], Channels] = ""
+    channels: str | Channels | Callable[[Table, str], Channels] = ""
     fields: Fields = field(default_factory=dict)
-    fixed: dict[str, Any] = field(default_factory=dict)
+    fixed: Table = field(default_factory=dict)
 
 
 def address(*choices: int) -> Fields:
     return {"address": (one_of(*choices, show=hex), choices[0])}
 
 
-def line_channels(spec: dict[str, Any], where: str) -> Channels:
-    """A profile picks its channels from the columns. Without one, all but the columns named "-" are taken."""
+def line_channels(spec: Table, where: str) -> Channels:
+    """Return a serial instrument's channels: its profile's, or else every column that is not "-"."""
     wanted = PROFILES.get(spec["profile"])
     columns = spec["columns"] = spec["columns"] or wanted
     if not columns:
@@ -51,11 +51,11 @@ def line_channels(spec: dict[str, Any], where: str) -> Channels:
     return dict.fromkeys(wanted or named, "")
 
 
-def scan_channels(spec: dict[str, Any], where: str) -> Channels:
+def scan_channels(spec: Table, where: str) -> Channels:
     (first, last), steps = spec["ucv_volts"], spec["ucv_steps"]
     if last - first < 0.002 * steps:
         raise EnoseError(
-            f"{where}.ucv_volts must be the lowest voltage and then the highest, 2 mV a step apart"
+            f"{where}.ucv_volts must be the lowest voltage and then the highest, in steps of 2 mV or more"
         )
     names = channel_names([first + (last - first) * step / (steps - 1) for step in range(steps)])
     return dict.fromkeys(names, "pA") | {names[0]: "V"}
@@ -111,7 +111,7 @@ BULBS: Fields = {
 CLIMATE = {"temperature": "°C", "humidity": "%"}
 LINE: Fields = {
     "profile": (one_of(*PROFILES), None),
-    "columns": (list_of(lambda value, key: value if value == "-" else name(value, key), 1, 128), None),
+    "columns": (list_of(lambda value, key: value if value == "-" else identifier(value, key), 1, 128), None),
     "separator": (matching(r"[^\w.+\-\r\n]{1,4}", 'a separator, such as ",", ";", " " or "\\t"'), ","),
     "poll": (text, None),
     "checksum": (one_of("xor", "sum"), None),
@@ -123,7 +123,7 @@ SCAN: Fields = {
     "ucv_steps": (whole(2, 1000), REQUIRED),
     "timeout_ms": (duration("5s"), "10min"),
 }
-# A regulated rail may well hold one value for ever.
+# A regulated rail may hold one value for ever.
 RAIL: Fields = {"limits": (LIMITS, None), "stuck_after_ms": (duration(), "0s")}
 
 SENSORS = {

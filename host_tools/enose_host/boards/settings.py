@@ -5,17 +5,18 @@ from collections.abc import Callable
 from typing import Any
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.durations import parse_ms
 from enose_host.shipped import suggestion
 
 Check = Callable[[Any, str], Any]
-Fields = dict[str, tuple[Check, Any]]  # key: (check, default as a user would write it)
-REQUIRED: Any = object()
+Fields = dict[str, tuple[Check, object]]  # key: (check, default as a user would write it)
+REQUIRED = object()
 SIZE_UNITS = {"B": 1, "kB": 1000, "MB": 10**6, "GB": 10**9}
 
 
-def read(found: Any, fields: Fields, where: str) -> dict[str, Any]:
-    """Users write `period = "30s"` for the field `period_ms`, and `heap = "150kB"` for `heap_bytes`."""
+def read(found: Table, fields: Fields, where: str) -> Table:
+    """Check a table. Users write `period = "30s"` for `period_ms`, and `heap = "150kB"` for `heap_bytes`."""
     keys = {re.sub("_(ms|bytes)$", "", field): field for field in fields}
     prefix = f"{where}." if where else ""
     for key in table(found, where):
@@ -37,8 +38,8 @@ def read(found: Any, fields: Fields, where: str) -> dict[str, Any]:
     return settings
 
 
-def kind(wanted: str, test: Callable[[Any], Any]) -> Check:
-    def check(value: Any, key: str) -> Any:
+def kind(wanted: str, test: Callable[[Any], object]) -> Check:
+    def check(value: object, key: str) -> object:
         if not test(value):
             raise EnoseError(f"{key} must be {wanted}, not {repr(value)[:60]}")
         return value
@@ -53,7 +54,9 @@ def matching(pattern: str, wanted: str) -> Check:
 table = kind("a table", lambda value: isinstance(value, dict))
 flag = kind("true or false", lambda value: isinstance(value, bool))
 text = matching(r"[^\0]{1,500}", "text in quotes")
-name = matching(r"(?a)[A-Za-z][\w.-]{0,47}", "a name of letters, digits, _, . and -, starting with a letter")
+identifier = matching(
+    r"(?a)[A-Za-z][\w.-]{0,47}", "a name of letters, digits, _, . and -, starting with a letter"
+)
 
 
 def whole(low: int, high: int) -> Check:
@@ -64,8 +67,8 @@ def number(low: float, high: float) -> Check:
     return kind(f"a number from {low:g} to {high:g}", lambda v: type(v) in (int, float) and low <= v <= high)
 
 
-def one_of(*choices: Any, show: Callable[[Any], str] = str) -> Check:
-    def check(value: Any, key: str) -> Any:
+def one_of(*choices: object, show: Callable[[Any], str] = str) -> Check:
+    def check(value: object, key: str) -> object:
         if not any(value == choice and type(value) is type(choice) for choice in choices):
             shown = show(value) if type(value) is int else repr(value)[:60]
             hint = suggestion(value, list(map(str, choices))) if isinstance(value, str) else ""
@@ -87,7 +90,7 @@ def section(fields: Fields) -> Check:
 
 
 def duration(least: str = "0s") -> Check:
-    def check(value: Any, key: str) -> int:
+    def check(value: object, key: str) -> int:
         if (ms := parse_ms(value, key)) < parse_ms(least, key):
             raise EnoseError(f"{key} must be at least {least}, not {value}")
         return ms
@@ -95,7 +98,7 @@ def duration(least: str = "0s") -> Check:
     return check
 
 
-def size(value: Any, key: str) -> int:
+def size(value: object, key: str) -> int:
     match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([kMG]?B)", str(value))
     if not match or not (count := round(float(match[1]) * SIZE_UNITS[match[2]])):
         raise EnoseError(f"{key}: {value!r} is not a size. Write a number and B, kB, MB or GB: 64kB")
@@ -108,5 +111,5 @@ class Measured:
     def __init__(self, unit: str, low: float, high: float) -> None:
         self.unit, self.fixed = unit, number(low, high)
 
-    def __call__(self, value: Any, key: str) -> Any:
+    def __call__(self, value: object, key: str) -> object:
         return value if isinstance(value, str) else self.fixed(value, key)

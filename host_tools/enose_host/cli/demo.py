@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from enose_host.cli.output import note, progress
 from enose_host.signals import on_termination
 
 
@@ -20,4 +21,4 @@ def command(
     on_termination()
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     with TemporaryDirectory(prefix="enose-demo-") as folder:
-        show.run(Path(folder), port, at_terminal if serve is None else serve)
+        show.run(Path(folder), port, at_terminal if serve is None else serve, note, progress)

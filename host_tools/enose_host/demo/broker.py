@@ -12,7 +12,7 @@ from amqtt.broker import Broker
 
 @contextmanager
 def embedded() -> Iterator[str]:
-    """Yields its URL."""
+    """Run the broker, and yield its URL."""
     for name in ("amqtt", "transitions", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)  # it warns of each client that leaves
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -30,11 +30,7 @@ def embedded() -> Iterator[str]:
 
 
 async def _started(address: str) -> Broker:
-    broker = Broker(
-        {
-            "listeners": {"default": {"type": "tcp", "bind": address}},
-            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
-        }
-    )
+    plugins = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}
+    broker = Broker({"listeners": {"default": {"type": "tcp", "bind": address}}, "plugins": plugins})
     await broker.start()
     return broker

@@ -1,16 +1,17 @@
-"""The demo's nodes: real ones, each on a thread, whose clocks run flat out until they reach the present."""
+"""The demo's nodes. Each is a real node on a thread. Its clock runs fast until it reaches the present."""
 
 import threading
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from enose.interfaces import RowSource
 from enose.model.file import Model
 from enose.ports.linux.port import Port
 from enose.sources.rig import open_source
+from enose.types import Table
 from enose_host import boards
 from enose_host.boards import devices
 from enose_host.demo import models
@@ -29,17 +30,17 @@ BENCH_AHEAD_MS = 19 * 60_000
 
 
 @dataclass(frozen=True)
-class Barn:
+class BarnPlan:
     name: str
     rig: int
     days_in: float
     failed: str | None = None  # a sensor that has just died
 
 
-BARNS = (Barn("north-barn", 0, 6), Barn("south-barn", 1, 4.3, "mq135"), Barn("old-barn", 2, 2.5))
+BARNS = (BarnPlan("north-barn", 0, 6), BarnPlan("south-barn", 1, 4.3, "mq135"), BarnPlan("old-barn", 2, 2.5))
 
 
-class CatchingUp(SteppedClock):
+class CatchUpClock(SteppedClock):
     def __init__(self, ahead_ms: int, speed: float) -> None:
         super().__init__(speed, time.time_ns() // 10**6 - ahead_ms)
         self.ahead_ms = ahead_ms
@@ -51,9 +52,9 @@ class CatchingUp(SteppedClock):
 
 
 class NamedPort(Port):
-    """Several nodes share the terminal, so each says who is speaking."""
+    """A port that puts the node's name before its messages, since several nodes share the terminal."""
 
-    def __init__(self, name: str, folder: Path, clock: CatchingUp) -> None:
+    def __init__(self, name: str, folder: Path, clock: CatchUpClock) -> None:
         super().__init__(str(folder / "state" / name), {}, clock)
         self.name, self.store.lasting = name, False
 
@@ -61,17 +62,19 @@ class NamedPort(Port):
         super().say(f"{self.name} reports: {text}")
 
 
-class Member:
+class DemoNode:
     """A running node. Use it in a `with`."""
 
-    def __init__(self, config: dict[str, Any], source: Any, folder: Path, model: Model) -> None:
-        self.name, self.clock = config["node"], source.clock
-        port = NamedPort(self.name, folder, self.clock)
-        (path := folder / f"{self.name}.enose").write_bytes(model.data)
+    def __init__(
+        self, config: Table, source: RowSource, clock: CatchUpClock, home: Path, model: Model
+    ) -> None:
+        self.name, self.clock = config["node"], clock
+        port = NamedPort(self.name, home, self.clock)
+        (path := home / f"{self.name}.enose").write_bytes(model.data)
         self.node = launch.make_node(config, source, port, str(path))
         self.thread = threading.Thread(target=self.node.run, args=(self.clock.speed,), name=self.name)
 
-    def __enter__(self) -> "Member":
+    def __enter__(self) -> "DemoNode":
         self.thread.start()
         return self
 
@@ -80,18 +83,18 @@ class Member:
         self.thread.join()
 
 
-def bench(model: Model, broker: str, folder: Path) -> Member:
+def bench(model: Model, broker: str, folder: Path) -> DemoNode:
     config = boards.load("ims-serial", {"node": "ims-bench", "mqtt.broker": broker})
-    clock = CatchingUp(BENCH_AHEAD_MS, BENCH_SPEED)
+    clock = CatchUpClock(BENCH_AHEAD_MS, BENCH_SPEED)
     hardware = SimulatedHardware(config, clock, air=Air(0, BENCH_SMELLS))
-    return Member(config, open_source(config, hardware, clock), folder, model)
+    return DemoNode(config, open_source(config, hardware, clock), clock, folder, model)
 
 
-def barn(plan: Barn, broker: str, folder: Path) -> tuple[Member, cure.Cure]:
-    """Trained on its rig's last cure, and run on the next, which is returned with its truth."""
+def barn(plan: BarnPlan, broker: str, folder: Path) -> tuple[DemoNode, cure.Cure]:
+    """Train a barn's node on one cure, and run it on the next. Return the node and that cure."""
     config = boards.load("barn-pi", {"node": plan.name, "mqtt.broker": broker})
     earlier, present = (cure.simulate(plan.rig, number, **BARN) for number in (0, 1))
-    clock = CatchingUp(round(plan.days_in * DAY_MS), BARN_SPEED)
+    clock = CatchUpClock(round(plan.days_in * DAY_MS), BARN_SPEED)
     values = present.log.values.copy()
     if plan.failed:
         dead_from = (clock.ahead_ms - DAY_MS // 4) // (BARN["period_s"] * 1000)
@@ -99,4 +102,4 @@ def barn(plan: Barn, broker: str, folder: Path) -> tuple[Member, cure.Cure]:
     source = Replay(replace(present.log, values=values), clock, config["period_ms"])
     units = devices.units(config["sensors"])
     source.units = {name: units[name] for name in source.channels}
-    return Member(config, source, folder, models.curve(earlier)), present
+    return DemoNode(config, source, clock, folder, models.curve(earlier)), present

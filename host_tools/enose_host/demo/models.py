@@ -16,7 +16,7 @@ DAYS = (1, 2, 3)  # a simulated node runs on day 0
 
 
 def smells(board: str, folder: Path) -> Model:
-    """Records four smells on three days into `folder`, and trains on them."""
+    """Record four smells on three days into `folder`, and train on them."""
     config = boards.load(board)
     days = [folder / f"day{day}" for day in DAYS]
     for day, sitting in zip(DAYS, days, strict=True):

@@ -1,38 +1,36 @@
-"""The demo from start to end. What it prints of the nodes is what a subscriber to the broker heard."""
+"""The demo from start to end. It prints the results that reached the monitor through the broker."""
 
 import json
 import threading
 import time
 import webbrowser
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import paho.mqtt.client as mqtt
 
 from enose.errors import EnoseError
-from enose_host.cli.output import note, progress
+from enose.types import Table
 from enose_host.demo import broker, farm, models
 from enose_host.durations import DAY_MS, HOUR_MS
+from enose_host.monitor import database
 from enose_host.monitor.service import Monitor
 from enose_host.monitor.subscriber import Broker
 from enose_host.simulation.cure import Cure
 
-Results = dict[str, list[dict[str, Any]]]
+Progress = Callable[[], AbstractContextManager[Callable[[str, int, int], None]]]
 PATIENCE_S = 300
 CYCLE_MS = HOUR_MS  # of a barn
 
 
-def run(folder: Path, port: int, serve: bool) -> None:
+def run(folder: Path, port: int, serve: bool, note: Callable[[str], None], progress: Progress) -> None:
+    """`note` prints a remark, and `progress` opens a progress bar."""
     note("Recording four simulated smells on three days, and training on them...")
     model = models.smells("ims-serial", folder / "recordings")
     with ExitStack() as stack:
         url = stack.enter_context(broker.embedded())
         monitor = stack.enter_context(Monitor(Broker(url, mqtt5=False), folder / "monitor.db", port))
-        results = stack.enter_context(_listening(url))
         note("Training three simulated barns, each on its last cure...")
         bench = farm.bench(model, url, folder)
         barns = dict(farm.barn(plan, url, folder) for plan in farm.BARNS)
@@ -42,44 +40,36 @@ def run(folder: Path, port: int, serve: bool) -> None:
             monitor.add_mark(member.name, "cure", member.clock.start_unix_ms, f"Cure in the {member.name}")
         for member in (bench, *barns):
             stack.enter_context(member)
-        _catch_up(results, bench, list(barns))
-        _print_smells(results[bench.name], len(model.data))
-        _print_cures(results, barns)
+        _catch_up(monitor, bench, list(barns), progress)
+        _print_smells(_results(monitor, bench), len(model.data))
+        _print_cures(monitor, barns)
         if serve:
             _serve(monitor.url)
+            note("Stopping...")
         else:
             print("\nTo watch these nodes on a page, run it in a terminal, or add --serve.")
 
 
-@contextmanager
-def _listening(url: str) -> Iterator[Results]:
-    results: Results = defaultdict(list)
-    subscribed = threading.Event()
-    client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
-    client.on_subscribe = lambda *_: subscribed.set()
-    client.on_message = lambda _, __, heard: results[heard.topic.split("/")[1]].append(
-        json.loads(heard.payload)
+def _results(monitor: Monitor, node: farm.DemoNode, most: int = -1) -> list[Table]:
+    """Return a node's newest results, oldest first."""
+    query = (
+        "SELECT uptime_ms, rest FROM records CROSS JOIN layouts ON id = layout WHERE kind = 'result' "
+        "AND node = (SELECT id FROM nodes WHERE name = ?) ORDER BY time_ms DESC, seq DESC LIMIT ?"
     )
-    client.connect("127.0.0.1", int(url.rpartition(":")[2]))
-    client.subscribe("enose/+/result")
-    client.loop_start()
-    subscribed.wait(PATIENCE_S)
-    try:
-        yield results
-    finally:
-        client.disconnect()
-        client.loop_stop()
+    with database.session(monitor.path) as db:
+        rows = db.execute(query, (node.name, most)).fetchall()
+    return [json.loads(rest) | {"uptime_ms": uptime_ms} for uptime_ms, rest in reversed(rows)]
 
 
-def _catch_up(results: Results, bench: farm.Member, barns: list[farm.Member]) -> None:
-    """Until the bench has judged each smell, and each barn's curve has reached the present."""
+def _catch_up(monitor: Monitor, bench: farm.DemoNode, barns: list[farm.DemoNode], progress: Progress) -> None:
+    """Wait until the bench has judged each smell, and each barn's curve has reached the present."""
     until_s = time.monotonic() + PATIENCE_S
     with progress() as report:
         while time.monotonic() < until_s:
             time.sleep(0.1)
-            shares = [sum(result["final"] for result in results[bench.name]) / len(farm.BENCH_SMELLS)]
+            shares = [sum(result["final"] for result in _results(monitor, bench)) / len(farm.BENCH_SMELLS)]
             for barn in barns:
-                heard_ms = results[barn.name][-1]["uptime_ms"] if results[barn.name] else 0
+                heard_ms = max((result["uptime_ms"] for result in _results(monitor, barn, 1)), default=0)
                 shares.append((heard_ms + CYCLE_MS) / barn.clock.ahead_ms)
             done = sum(min(int(100 * share), 100) for share in shares)
             report("Fast-forwarding the nodes, over MQTT", done, 100 * len(shares))
@@ -88,18 +78,19 @@ def _catch_up(results: Results, bench: farm.Member, barns: list[farm.Member]) ->
     raise EnoseError("the demo's nodes could not deliver their results")
 
 
-def _print_smells(results: list[dict[str, Any]], model_bytes: int) -> None:
+def _print_smells(results: list[Table], model_bytes: int) -> None:
     print(f"\nThe simulated IMS node, on a new day, with a model of {model_bytes:,} bytes:")
     verdicts = [result for result in results if result["final"]]
     for smell, verdict in zip(farm.BENCH_SMELLS, verdicts, strict=False):
         said = f"{verdict['label']} ({verdict['confidence']:.0%})" if verdict["label"] else verdict["status"]
-        print(f"  given {smell:8} it said {said}{', and was never trained on it' * (smell == 'garlic')}")
+        remark = ", and was never trained on it" if smell == "garlic" else ""
+        print(f"  given {smell:8} it said {said}{remark}")
 
 
-def _print_cures(results: Results, barns: dict[farm.Member, Cure]) -> None:
+def _print_cures(monitor: Monitor, barns: dict[farm.DemoNode, Cure]) -> None:
     print("\nThe simulated barns, in their next cure:")
     for member, cure in barns.items():
-        points = [result for result in results[member.name] if result["odour"] is not None]
+        points = [result for result in _results(monitor, member) if result["odour"] is not None]
         rows = [point["uptime_ms"] // (farm.BARN["period_s"] * 1000) for point in points]
         r = np.corrcoef([point["odour"] for point in points], cure.odour[rows])[0, 1]
         last, day = points[-1], points[-1]["uptime_ms"] / DAY_MS
@@ -111,8 +102,6 @@ def _print_cures(results: Results, barns: dict[farm.Member, Cure]) -> None:
 def _serve(url: str) -> None:
     print(f"\nThe nodes are live at {url}  (Ctrl-C stops them)", flush=True)
     threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    try:
+    with suppress(KeyboardInterrupt):
         while True:
             time.sleep(1)
-    except KeyboardInterrupt:
-        note("Stopping...")

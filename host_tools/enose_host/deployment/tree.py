@@ -67,7 +67,7 @@ def _bytecode() -> dict[str, bytes]:
         output = Path(scratch, "module.mpy")
         for source in sorted(package.rglob("*.py")):
             name = source.relative_to(package)
-            if name.parts[:2] == ("ports", "linux"):
+            if name.parts[:2] in (("ports", "linux"), ("interfaces.py",)):
                 continue
             # -O3 drops the line numbers, which would take 2 kB of heap. Tracebacks still name functions.
             words = ["-O3", "-s", name.name, "-o", str(output), str(source)]

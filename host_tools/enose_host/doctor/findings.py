@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from enose_host.recorder.display import by_reason
 
-# For a fault whose reason gives no advice of its own, by how that starts.
+# Advice for a fault whose reason has none. The key is the start of the reason.
 ADVICE = {
     "no answer from /": "Check the cable, and that no node or terminal has the port open",
     "no answer": "Check its power, its bus wires and its address",
     "impossible": "Check its wires, and its divider and limits in the board file",
-    "needs": "Mend that one first",
+    "needs": "Repair that one first",
     "": "Check that the part is the one in the board file, and switch it off and on",
 }
 
@@ -24,13 +24,12 @@ class Finding(NamedTuple):
 
 
 def failure(subject: str, reason: str, advice: str = "") -> Finding:
-    """A reason's last sentence, where it has several, is its advice."""
+    """Return a failed check. If the reason has several sentences, the last one is the advice."""
     parts = re.fullmatch(r"(.*)\. ([A-Z].*)", reason, re.DOTALL)
     return Finding("FAIL", subject, *(parts.groups() if parts else (reason, advice)))
 
 
 def bad_channels(faults: dict[str, str]) -> Iterator[Finding]:
     for reason, channels in by_reason(faults).items():
-        yield failure(
-            channels, reason, next(text for start, text in ADVICE.items() if reason.startswith(start))
-        )
+        advice = next(text for start, text in ADVICE.items() if reason.startswith(start))
+        yield failure(channels, reason, advice)

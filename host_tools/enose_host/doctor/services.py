@@ -16,9 +16,7 @@ from enose_host.recorder.running_node import LATE_MS
 from enose_host.remote.client import REPORTS, Remote
 
 LEAST_FREE_BYTES = 100 * 10**6
-BROKER_ADVICE = (
-    "Check the broker's address and login. Mosquitto takes other computers only if it has a listener"
-)
+BROKER_ADVICE = "Check the broker's address and login. Mosquitto needs a listener to accept other computers"
 
 
 def model(config: Table, name: str) -> Finding:
@@ -36,9 +34,7 @@ def computer(config: Table) -> Iterator[Finding]:
     if is_set():
         yield Finding("ok", "clock", f"{now}, set by a time server or kept by a battery")
     else:
-        advice = (
-            "Until one does, readings have no time. Join a network, and run: sudo timedatectl set-ntp true"
-        )
+        advice = "Until then, readings have no time. Join a network, and run: sudo timedatectl set-ntp true"
         yield Finding("warn", "clock", f"{now}, but no time server has set it", advice)
     if config["log"]["folder"]:
         yield _log(Path(config["log"]["folder"]))
@@ -60,9 +56,8 @@ def _log(folder: Path) -> Finding:
 
 def _broker(config: Table) -> Finding:
     if not config["mqtt"]["broker"]:
-        return Finding(
-            "warn", "broker", "none is set, so results are only printed", "Give --broker, or set mqtt.broker"
-        )
+        advice = "Give --broker, or set mqtt.broker"
+        return Finding("warn", "broker", "none is set, so results are only printed", advice)
     try:
         with closing(Remote(config, kinds=("reply",))) as remote:
             echoed = remote.echo()
@@ -98,7 +93,8 @@ def node(config: Table) -> Iterator[Finding]:
 
 
 def _health(name: str, status: Table, health: Table) -> Iterator[Finding]:
-    model = f"the model {status['model']}" if status.get("model") else "no model"
+    models = health.get("models") or ([status["model"]] if status.get("model") else [])
+    model = " and ".join(f"the model {one}" for one in models) or "no model"
     yield Finding("ok", "node", f"{name} is online, with firmware {status.get('firmware')} and {model}")
     if not health or health.get("boot") != status.get("boot"):
         yield Finding("warn", "node", "its health has not come", f"Check who may read enose/{name}/health")

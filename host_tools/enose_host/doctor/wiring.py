@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean, pstdev
-from typing import Any
 
 from enose.errors import EnoseError
-from enose.ports.linux.hardware import Hardware
-from enose.sources.rig import open_source
+from enose.interfaces import Clock, Hardware
+from enose.ports.linux import hardware as linux
+from enose.sources.rig import Rig, open_source
+from enose.sources.scanner import Scanner
+from enose.types import Table
 from enose_host.doctor.findings import Finding, bad_channels, failure
-from enose_host.recorder.display import some
 from enose_host.recorder.session import stopping_safely
 from enose_host.wording import listed
 
-Table = dict[str, Any]
 READINGS = 3
 PERIOD_MS = 1000
 LONGEST_WAIT_MS = 120_000
@@ -25,7 +25,7 @@ NOISY = 0.05
 MOST_SHOWN = 3
 
 
-def wiring(config: Table, clock: Any) -> Iterator[Finding]:
+def wiring(config: Table, clock: Clock) -> Iterator[Finding]:
     """Check this computer's buses and outputs, and then whatever can be reached through them."""
     for name in config["buses"]:
         for finding in _device_files(name, config):
@@ -33,22 +33,20 @@ def wiring(config: Table, clock: Any) -> Iterator[Finding]:
             if finding.status == "FAIL":
                 config = _without_bus(name, config)
     try:
-        hardware = Hardware(config)
+        hardware = linux.Hardware(config)
     except EnoseError as error:
         yield failure("outputs", str(error))
         config = config | {"outputs": {}}
-        hardware = Hardware(config)
+        hardware = linux.Hardware(config)
     yield from parts(config, hardware, clock)
 
 
 def _device_files(name: str, config: Table) -> Iterator[Finding]:
-    """Whether Linux offers a bus to this user."""
+    """Check that Linux lets this user open a bus."""
     bus, subject = config["buses"][name], f"bus {name}"
     for path in _device_paths(name, bus, config):
         if not path.exists():
-            yield Finding(
-                "FAIL", subject, f"{path} does not exist, so its sensors go unchecked", _enable(bus)
-            )
+            yield failure(subject, f"{path} does not exist, so its sensors go unchecked", _enable(bus))
         elif not os.access(path, os.R_OK | os.W_OK):
             advice = f"Run: sudo usermod -aG {path.group()} $USER, and log in again"
             yield Finding("FAIL", subject, f"{path} is closed to this user", advice)
@@ -73,7 +71,7 @@ def _enable(bus: Table) -> str:
 
 
 def _without_bus(name: str, config: Table) -> Table:
-    """The board, less the sensors on that bus and those that need them."""
+    """Return the board without the sensors on that bus, and without those that need them."""
     kept = []
     known: set[str] = set()
     for spec in config["sensors"]:
@@ -83,7 +81,7 @@ def _without_bus(name: str, config: Table) -> Table:
     return config | {"sensors": kept}
 
 
-def parts(config: Table, hardware: Any, clock: Any) -> Iterator[Finding]:
+def parts(config: Table, hardware: Hardware, clock: Clock) -> Iterator[Finding]:
     """Switch each output on and off, and then read every sensor a few times."""
     with stopping_safely(hardware):
         for name, output in config["outputs"].items():
@@ -93,18 +91,18 @@ def parts(config: Table, hardware: Any, clock: Any) -> Iterator[Finding]:
             advice = "If you did not hear it, check its MOSFET and its supply"
             yield Finding("ok", name, f"GPIO {output['pin']} was switched on and off", advice)
         if config["sensors"]:
-            with closing(open_source(_brisk(config), hardware, clock)) as source:
-                yield from (_scanner if config["sensors"][0].get("scans") else _sensors)(source)
+            with closing(open_source(_quick(config), hardware, clock)) as source:
+                yield from _scanner(source) if isinstance(source, Scanner) else _sensors(source)
 
 
-def _brisk(config: Table) -> Table:
-    """The board at rest, with no warm-up and a row a second."""
+def _quick(config: Table) -> Table:
+    """Return the board at rest, with no warm-up and one row each second."""
     specs = [spec | {"every_ms": min(spec["every_ms"], PERIOD_MS)} for spec in config["sensors"]]
     resting = config["cycle"] | {"mode": "request"}
     return config | {"period_ms": PERIOD_MS, "warmup_ms": 0, "cycle": resting, "sensors": specs}
 
 
-def _scanner(source: Any) -> Iterator[Finding]:
+def _scanner(source: Scanner) -> Iterator[Finding]:
     """Ask the instrument for its state. A scan would take minutes."""
     name, where = source.spec["name"], source.spec["where"]
     try:
@@ -118,8 +116,8 @@ def _scanner(source: Any) -> Iterator[Finding]:
         yield failure(name, str(error))
 
 
-def _sensors(source: Any) -> Iterator[Finding]:
-    seen, faults = _listen(source, source.clock, _patience_ms(source.config))
+def _sensors(source: Rig) -> Iterator[Finding]:
+    seen, faults = _listen(source)
     for spec in source.config["sensors"]:
         if good := {channel: seen[channel] for channel in spec["channels"] if channel not in faults}:
             yield _sensor(spec, good, source.units)
@@ -127,21 +125,23 @@ def _sensors(source: Any) -> Iterator[Finding]:
 
 
 def _patience_ms(config: Table) -> int:
-    """Long enough for an instrument's silence to count as a fault."""
+    """Return a time that is long enough for a silent instrument to count as a fault."""
     slow_ms = [s["stale_after_ms"] for s in config["sensors"] if s["driver"] == "serial_ims"]
     return min(max([READINGS * PERIOD_MS, *slow_ms]), LONGEST_WAIT_MS) + PERIOD_MS * 3 // 2
 
 
-def _listen(source: Any, clock: Any, patience_ms: int) -> tuple[dict[str, list[float]], dict[str, str]]:
-    """Each channel's readings, and every fault, even one that passed."""
+def _listen(source: Rig) -> tuple[dict[str, list[float]], dict[str, str]]:
+    """Return each channel's readings, and every fault, also one that has ended."""
     seen: dict[str, list[float]] = {channel: [] for channel in source.channels}
     faults: dict[str, str] = {}
-    ends_ms = clock.uptime_ms() + patience_ms
+    clock = source.clock
+    ends_ms = clock.uptime_ms() + _patience_ms(source.config)
     while clock.uptime_ms() < ends_ms and any(len(seen[c]) < READINGS and c not in faults for c in seen):
         clock.sleep_ms(min(source.wait_ms(), PERIOD_MS))
         if row := source.poll():
             for channel, value in zip(source.channels, row[0], strict=True):
-                seen[channel] += [] if value is None else [value]
+                if value is not None:
+                    seen[channel].append(value)
         faults |= source.faults()
     return seen, faults
 
@@ -149,7 +149,9 @@ def _listen(source: Any, clock: Any, patience_ms: int) -> tuple[dict[str, list[f
 def _sensor(spec: Table, seen: dict[str, list[float]], units: dict[str, str]) -> Finding:
     name = spec["name"]
     if silent := [channel for channel, values in seen.items() if not values]:
-        return Finding("FAIL", name, f"nothing came on {some(silent)}", "Check that it is on and sending")
+        return Finding(
+            "FAIL", name, f"nothing came on {listed(silent, MOST_SHOWN)}", "Check that it is on and sending"
+        )
     found = readings({channel: fmean(values) for channel, values in seen.items()}, units, name)
     if spec["driver"] != "mos":
         return Finding("ok", name, found)

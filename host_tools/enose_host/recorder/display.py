@@ -2,19 +2,21 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
+from enose.types import Row, Table, Values
 from enose_host.durations import format_ms
+from enose_host.wording import listed
 
 BARS = "▁▂▃▄▅▆▇█"
 TREND_ROWS = 36
+MOST_NAMED = 4
 REDRAW_S = 0.1
 ADVICE = {
     "warmup": "keep smells away while the sensors settle",
@@ -28,15 +30,11 @@ COLOURS = {"baseline": "cyan", "sample": "green", "purge": "magenta"}
 
 
 def by_reason(faults: dict[str, str]) -> dict[str, str]:
-    """Each reason once, with the channels that share it."""
+    """Return each reason once, with the names of the channels that share it."""
     groups = defaultdict(list)
     for channel, reason in faults.items():
         groups[reason].append(channel)
-    return {reason: some(channels) for reason, channels in groups.items()}
-
-
-def some(names: Sequence[str], most: int = 4) -> str:
-    return ", ".join(names) if len(names) <= most else f"{names[0]} and {len(names) - 1} more"
+    return {reason: listed(channels, MOST_NAMED) for reason, channels in groups.items()}
 
 
 def trend(values: Iterable[float | None]) -> str:
@@ -47,16 +45,16 @@ def trend(values: Iterable[float | None]) -> str:
 
 
 class Guide:
-    def __init__(self, config: dict[str, Any], units: dict[str, str], timed: bool = True) -> None:
-        """`timed` is false where the phases' lengths are a node's, and not known here."""
+    def __init__(self, config: Table, units: dict[str, str], timed: bool = True) -> None:
+        """`timed` is false for a running node, whose phases' lengths are not known here."""
         self.units, self.period_ms = units, config["period_ms"]
         self.lengths_ms = config["cycle"] | {"warmup_ms": config["warmup_ms"]} if timed else {}
         if config["sensors"][0].get("scans"):
             self.lengths_ms["sample_ms"] = 0  # as long as the instrument takes
         self.console = Console(stderr=True, highlight=False)
         self.live = Live(console=self.console, auto_refresh=False, transient=True, redirect_stdout=False)
-        self.history: deque[list[Any]] = deque(maxlen=TREND_ROWS)
-        self.baseline: list[Any] = []
+        self.history: deque[Values] = deque(maxlen=TREND_ROWS)
+        self.baseline: Values = []
         self.bad: set[str] = set()
         self.label = self.count = self.phase = ""
         self.rows = 0
@@ -82,7 +80,7 @@ class Guide:
             self.console.print(self.heading(span), soft_wrap=True)
             self.draw()  # the next row may be half a minute away
 
-    def show(self, row: tuple[list[Any], str, int], faults: dict[str, str]) -> None:
+    def show(self, row: Row, faults: dict[str, str]) -> None:
         self.rows += 1
         self.history.append(row[0])
         if row[1] == "baseline":
@@ -90,7 +88,7 @@ class Guide:
         for reason, channels in by_reason({c: r for c, r in faults.items() if c not in self.bad}).items():
             self.warn(f"{channels}: {reason}")
         if mended := [channel for channel in self.units if channel in self.bad and channel not in faults]:
-            self.console.print(Text(f"{some(mended)}: good again"), soft_wrap=True)
+            self.console.print(Text(f"{listed(mended, MOST_NAMED)}: good again"), soft_wrap=True)
         self.bad = set(faults)
         if time.monotonic() - self.drawn_s >= REDRAW_S:
             self.draw()
@@ -118,8 +116,8 @@ class Guide:
         heading = self.heading(f", {minutes}:{seconds:02} left" if length_ms else "")
         return Group("", heading, ProgressBar(length_ms or None, done_ms, width=60), "", self.table())
 
-    def table(self) -> Table:
-        table = Table(box=None, pad_edge=False)
+    def table(self) -> Grid:
+        table = Grid(box=None, pad_edge=False)
         for title in ("channel", "now", "", "change", "trend"):
             table.add_column(title, justify="right" if title in ("now", "change") else "left", no_wrap=True)
         room = max(self.console.height - 6, 1)

@@ -2,7 +2,7 @@
 
 from enose.errors import EnoseError
 from enose.ports.linux.clock import Clock
-from enose.types import Table
+from enose.types import Row, Table
 from enose_host import boards
 from enose_host.remote.client import REPORTS, Remote
 
@@ -56,7 +56,7 @@ class RunningNode:
     def wait_ms(self) -> int:
         return 0 if self.remote.readings else POLL_MS
 
-    def poll(self) -> tuple[list[float | None], str, int] | None:
+    def poll(self) -> Row | None:
         """Until a cycle begins, rows have the phase `waiting`."""
         if not self.remote.readings:
             self.check_link()

@@ -1,26 +1,30 @@
-"""A recording session: one file an exposure, from its baseline to the end of its purge."""
+"""A recording session. Each file has one exposure, from its baseline to the end of its purge."""
 
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from enose.errors import EnoseError
+from enose.interfaces import Hardware
 from enose.sources import cycle
+from enose.sources.rig import Rig
+from enose.sources.scanner import Scanner
+from enose.types import Row, Table
 from enose_host.data.writer import Writer, file_stem
 from enose_host.durations import parse_ms
 from enose_host.recorder.display import Guide
+from enose_host.recorder.running_node import RunningNode
 from enose_host.signals import on_termination
 
-Row = tuple[list[Any], str, int]
+Recordable = Rig | Scanner | RunningNode
 DEAD_AFTER_MS = 8000
 # The phases that may follow each in one recording.
 FOLLOWING = {"baseline": ("baseline", "sample"), "sample": ("sample", "purge"), "purge": ("purge",)}
 
 
-def back_to_back(config: dict[str, Any], **durations: str | None) -> dict[str, Any]:
-    """The board without its rests. `durations` are warmup, baseline, sample and purge, as users type them."""
+def back_to_back(config: Table, **durations: str | None) -> Table:
+    """Return the board without rests. `durations` are warmup, baseline, sample and purge, as typed."""
     given = {f"{key}_ms": parse_ms(text, f"--{key}") for key, text in durations.items() if text is not None}
     warmup_ms = given.pop("warmup_ms", config["warmup_ms"])
     settings = config["cycle"] | given
@@ -36,15 +40,15 @@ def back_to_back(config: dict[str, Any], **durations: str | None) -> dict[str, A
 
 
 @contextmanager
-def stopping_safely(part: Any) -> Iterator[None]:
-    """Close a rig at the end, even one that `kill` or a lost terminal brings. Both then act as Ctrl-C."""
+def stopping_safely(part: Hardware | Recordable) -> Iterator[None]:
+    """Close a rig at the end. `kill` and a lost terminal act as Ctrl-C, so they close it too."""
     on_termination()
     with closing(part):
         yield
 
 
 class Session:
-    def __init__(self, source: Any, folder: Path, guide: Guide, tag: str = "") -> None:
+    def __init__(self, source: Recordable, folder: Path, guide: Guide, tag: str = "") -> None:
         """`tag` goes into each file's name."""
         self.source, self.folder, self.guide, self.tag = source, folder, guide, tag
         self.paths: list[Path] = []
@@ -59,22 +63,21 @@ class Session:
                 self.guide.warn(f"the cycle was cut short before the {label}: taking it again")
 
     def record(self, label: str) -> bool:
-        """Says whether the recording has an exposure."""
+        """Record one cycle, and return whether it has an exposure."""
         row, self.spare = self.spare or self.next_row(), None
         while row[1] not in ("baseline", "sample"):
             row = self.next_row()
         now_unix_ms = self.source.clock.unix_ms() or time.time_ns() // 10**6
         stem, boot_unix_ms = file_stem(label), now_unix_ms - row[2]
-        with closing(
-            Writer(self.folder / stem, stem + self.tag, self.source.channels, now_unix_ms)
-        ) as writer:
+        writer = Writer(self.folder / stem, stem + self.tag, self.source.channels, now_unix_ms)
+        with closing(writer):
             self.paths.append(writer.path)
             for values, phase, uptime_ms in self.cycle_from(row):
                 writer.write(values, phase, boot_unix_ms + uptime_ms, label)
         return phase != "baseline"
 
     def cycle_from(self, row: Row) -> Iterator[Row]:
-        """A rig here tells of a cycle's end with its last row. A running node shows it only by the next."""
+        """Yield one cycle's rows. A local rig marks the last one. A running node's next row shows it."""
         exposed = False
         while True:
             yield row
@@ -98,7 +101,7 @@ class Session:
                 return row
 
     def check_alive(self, row: Row, faults: dict[str, str]) -> None:
-        """A rig that has never given a value is not worth a warm-up's wait."""
+        """Fail early, without waiting for the warm-up, if the rig has never given a value."""
         self.alive |= any(value is not None for value in row[0])
         next_row_ms = self.source.clock.uptime_ms() - self.started_ms + self.source.period_ms
         if not self.alive and faults and next_row_ms > DEAD_AFTER_MS:

@@ -21,7 +21,7 @@ class Air:
     """
 
     def __init__(self, day: int = 0, smells: "Sequence[str]" = SCHEDULE, take: object = 0) -> None:
-        """Another `take` is the same day with other helpings of each smell."""
+        """Another `take` gives the same day with other doses of each smell."""
         self.smells = smells
         self.smell: str | None = None  # the one that was presented last
         self.exposures = 0
@@ -29,32 +29,32 @@ class Air:
         weather = RandomSource("weather", day)
         self.weather = (weather.uniform(18, 27), weather.uniform(35, 65), weather.uniform(995, 1025))
         self.background = [weather.uniform(0, 0.08) for _ in GASES]
-        self.helping = [0.0] * len(GASES)
+        self.dose = [0.0] * len(GASES)
 
     def present(self) -> None:
-        """An exposure starts. No two helpings of a smell have quite the same strength or make-up."""
+        """Start an exposure. Each dose of a smell has a slightly different strength and mixture."""
         self.smell = self.smells[self.exposures % len(self.smells)]
         self.exposures += 1
         strength = self.random.factor(0.2)
-        self.helping = [gas * strength * self.random.factor(0.08) for gas in mixture(self.smell)]
+        self.dose = [gas * strength * self.random.factor(0.08) for gas in mixture(self.smell)]
 
     def climate(self, now_ms: int) -> tuple[float, float, float]:
-        """°C, % and hPa."""
+        """Return the temperature in °C, the humidity in % and the pressure in hPa."""
         swing = sin(2 * pi * (now_ms % DAY_MS) / DAY_MS)
         celsius, percent, hpa = self.weather
         return celsius + 3 * swing, percent - 8 * swing, hpa + 1.5 * swing
 
     def clean(self, now_ms: int) -> "Sequence[float]":
-        """What comes through the filter, as so much of each of GASES."""
+        """Return the amount of each of GASES that comes through the filter."""
         return self.background
 
     def sample(self, now_ms: int) -> "Sequence[float]":
-        """What comes through the open valve."""
-        return [gas + self.helping[index] for index, gas in enumerate(self.background)]
+        """Return the amount of each of GASES that comes through the open valve."""
+        return [gas + self.dose[index] for index, gas in enumerate(self.background)]
 
 
 class Chamber:
-    """The gas over the sensors, which follows the valve as fast as the pump flushes it."""
+    """The gas over the sensors. It follows the valve quickly with the pump on, and slowly without."""
 
     def __init__(self, air: Air, now_ms: int) -> None:
         self.air = air

@@ -4,9 +4,9 @@ import time
 
 
 class SteppedClock:
-    """Moves only while it sleeps, so a busy computer loses no rows at any speed and every run is the same.
+    """A clock that moves only in `sleep_ms`. So a busy computer loses no rows, and every run is the same.
 
-    With a `speed`, it sleeps for real to keep to that many times real time; without, it runs flat out.
+    It runs at `speed` times real time. Without a speed, it runs as fast as it can.
     """
 
     def __init__(self, speed: "float | None" = None, start_unix_ms: "int | None" = None) -> None:

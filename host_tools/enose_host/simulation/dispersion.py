@@ -1,15 +1,15 @@
-"""Made-up dispersion plots: ions on their alpha curves, competing for charge, in humid and drifting air."""
+"""Simulated dispersion plots. Ions follow their alpha curves, compete for charge, and react to humidity."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import product
-from typing import Any
 from uuid import UUID
 
 import numpy as np
 
 from enose.sensors.dispersion import channel_names
+from enose.types import Table
 from enose_host.data.recording import Array, Recording
 from enose_host.simulation.air import DAY_MS, Air
 from enose_host.simulation.random_source import RandomSource
@@ -33,7 +33,7 @@ IONS = (
 
 @dataclass
 class Instrument:
-    """On one day. Its zero, gain and voltages drift from day to day, and a little between scans."""
+    """A spectrometer on one day. Its zero, gain and voltages drift from day to day and scan to scan."""
 
     day: int = 0
     take: int = 0
@@ -47,9 +47,9 @@ class Instrument:
     def plots(
         self, gases: Sequence[float], climate: Sequence[float], usv: Array = USV, ucv: Array = UCV
     ) -> list[Array]:
-        """The positive and the negative ions' currents in pA, each (usv, ucv). `climate` is °C, % and hPa."""
+        """Return the positive and negative currents in pA, each (usv, ucv). `climate` is °C, % and hPa."""
         celsius, percent, hpa = climate
-        # Ions feel the field over the air's density. Water clusters on small ions, and bends their curves.
+        # Ions react to the field divided by the air's density. Water bends the curves of small ions.
         field = usv[:, None] / 1000 * (1013 / hpa) * (celsius + 273) / 296
         damp = (percent / 50) ** 0.25
         offsets = ucv - self.shift_v - self.rng.normal(0, 0.01)
@@ -65,8 +65,8 @@ class Instrument:
             found.append(np.clip(sign * current + self.zero_pa + noise, -SATURATION_PA, SATURATION_PA))
         return found
 
-    def result(self, air: Air, unix_ms: int, usv: Array = USV, ucv: Array = UCV) -> dict[str, Any]:
-        """A scan of the smell that `air` presents, as the instrument saves it."""
+    def result(self, air: Air, unix_ms: int, usv: Array = USV, ucv: Array = UCV) -> Table:
+        """Scan the smell that `air` presents, and return the result as the instrument saves it."""
         climate = air.climate(unix_ms % DAY_MS)
         top, bottom = self.plots(air.sample(unix_ms % DAY_MS), climate, usv, ucv)
         finished = datetime.fromtimestamp(unix_ms / 1000, UTC).isoformat(timespec="milliseconds")
@@ -91,18 +91,18 @@ class Instrument:
 def scans(
     labels: Sequence[str], day: int, strengths: Sequence[float] = (1,), usv: Array = USV, ucv: Array = UCV
 ) -> Iterator[Recording]:
-    """One day's scans of each smell at each strength, ten minutes apart, as if read from files."""
+    """Yield one day's scans of each smell at each strength, ten minutes apart."""
     air, instrument, channels = Air(day, labels, "scanned"), Instrument(day, 1), channel_names(ucv.tolist())
     for number, (strength, label) in enumerate(product(strengths, labels)):
         air.present()
-        air.helping = [strength * gas for gas in air.helping]
+        air.dose = [strength * gas for gas in air.dose]
         now_ms = number * 600_000
         values = np.column_stack([usv, *instrument.plots(air.sample(now_ms), air.climate(now_ms), usv, ucv)])
         yield Recording(f"day {day}, scan {number}", tuple(channels), values, label, f"day {day}")
 
 
 def _ions(gases: Sequence[float], polarity: int, percent: float) -> list[tuple[float, float]]:
-    """Each ion's share of the charge, and its bend. Much of a gas makes dimers; water holds charge back."""
+    """Return each ion's share of the charge, and its bend. A strong gas forms dimers. Water takes charge."""
     ions = [(percent / 50, 1.0 + 0.25 * polarity)]
     for amount, kinds in zip(gases, IONS, strict=True):
         affinity, bend = kinds[polarity]

@@ -1,4 +1,4 @@
-"""Random numbers that are the same on every interpreter. MicroPython has only one, global, generator."""
+"""Random numbers that are the same on every interpreter. MicroPython has only one global generator."""
 
 from binascii import crc32
 from math import exp
@@ -16,7 +16,7 @@ class RandomSource:
         return low + (high - low) * self.state / MODULUS
 
     def normal(self, deviation: float) -> float:
-        """Bell-shaped, and never beyond three deviations."""
+        """Return a nearly normal number, which is never beyond three deviations."""
         a = self.state * 48271 % MODULUS
         b = a * 48271 % MODULUS
         self.state = b * 48271 % MODULUS

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from enose.sources.rig import Rig, open_source
+from enose.sources.scanner import Scanner
+from enose.types import Row, Table
 from enose_host.data.writer import Writer, file_stem
 from enose_host.simulation.air import DAY_MS, Air
 from enose_host.simulation.clock import SteppedClock
@@ -15,8 +16,8 @@ from enose_host.simulation.smells import SCHEDULE
 FIRST_DAY_UNIX_MS = 1_767_258_000_000  # 2026-01-01 09:00 UTC
 
 
-def rows(rig: Rig) -> Iterator[tuple[list[Any], str, int]]:
-    """A rig's rows, for ever, on its own clock."""
+def rows(rig: Rig | Scanner) -> Iterator[Row]:
+    """Yield a rig's rows for ever, and advance its clock."""
     while True:
         rig.clock.sleep_ms(rig.wait_ms())
         if row := rig.poll():
@@ -24,12 +25,12 @@ def rows(rig: Rig) -> Iterator[tuple[list[Any], str, int]]:
 
 
 def simulate(
-    config: dict[str, Any], folder: Path, labels: Sequence[str] = SCHEDULE, count: int = 3, day: int = 0
+    config: Table, folder: Path, labels: Sequence[str] = SCHEDULE, count: int = 3, day: int = 0
 ) -> list[Path]:
-    """One sitting: `count` exposures of each label, in turn, as folder/LABEL/*.csv."""
+    """Record one sitting as folder/LABEL/*.csv, with `count` exposures of each label in turn."""
     config = {**config, "cycle": {**config["cycle"], "mode": "cycle", "rest_ms": 0}}
     clock = SteppedClock(start_unix_ms=FIRST_DAY_UNIX_MS + day * DAY_MS)
-    # Its own take, so that a simulated node on the same day never meets the very same exposures.
+    # Use a separate take, so that a simulated node on the same day gets different exposures.
     air = Air(day, labels, take="recorded")
     paths = []
     with closing(open_source(config, SimulatedHardware(config, clock, day, air, "recorded"), clock)) as rig:

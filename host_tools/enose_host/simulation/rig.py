@@ -1,15 +1,18 @@
-"""Simulated hardware: a twin of each chip on a board, for the real drivers to talk to.
+"""Simulated hardware. It has a simulated chip for each chip of a board, which the real drivers talk to.
 
 This and all that it imports keep to MicroPython's subset, so that a flashed tree can run on them.
 """
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.simulation.air import Air, Chamber
 from enose_host.simulation.random_source import RandomSource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from enose.interfaces import Clock
 
 SUPPLY_V = 5.05
 
@@ -18,12 +21,7 @@ class SimulatedHardware:
     """`seed` is the day: it sets the weather, the background air and how far each sensor has drifted."""
 
     def __init__(
-        self,
-        config: "dict[str, Any]",
-        clock: "Any",
-        seed: int = 0,
-        air: "Air | None" = None,
-        take: object = 0,
+        self, config: Table, clock: "Clock", seed: int = 0, air: "Air | None" = None, take: object = 0
     ) -> None:
         self.config, self.clock, self.day = config, clock, seed
         self.air = air or Air(seed, take=take)
@@ -33,18 +31,18 @@ class SimulatedHardware:
         self.adcs = {name: self.twin(spec) for name, spec in config["adcs"].items()}
         self.sensors = {s["name"]: self.twin(s) for s in config["sensors"] if "bus" in s or "adc" in s}
 
-    def twin(self, spec: "dict[str, Any]") -> "Any":
+    def twin(self, spec: Table) -> "Any":
         module = "analog" if "adc" in spec else spec["module"]
         return __import__("enose_host.simulation.chips." + module, None, None, ["Chip"]).Chip(spec, self)
 
-    def open(self, device: "dict[str, Any]") -> "Any":
+    def open(self, device: Table) -> object:
         for twin in list(self.adcs.values()) + list(self.sensors.values()):
             if twin.spec == device:
                 return twin.open()
         raise OSError(19, "No such device")
 
     def switch(self, name: str, on: bool) -> None:
-        """On a board with no valve, a punctual person stands in for it."""
+        """Switch the valve or the pump. Without a valve, a person is taken to present the smell on time."""
         self.gases()
         if name == "valve" and on and not self.chamber.valve:
             self.air.present()
@@ -68,10 +66,10 @@ class SimulatedHardware:
         return self.air.climate(self.clock.uptime_ms())
 
     def supply_v(self) -> float:
-        return SUPPLY_V - 0.04 * self.chamber.pump - 0.03 * self.chamber.valve
+        return SUPPLY_V - (0.04 if self.chamber.pump else 0) - (0.03 if self.chamber.valve else 0)
 
     def fail(self, name: str, fault: "str | None") -> None:
-        """Give a sensor or an ADC one of its twin's FAULTS, or mend it with None."""
+        """Give a sensor or an ADC one of its twin's FAULTS, or repair it with None."""
         twin = self.sensors.get(name) or self.adcs.get(name)
         if not twin:
             names = ", ".join(list(self.adcs) + list(self.sensors))

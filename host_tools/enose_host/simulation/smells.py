@@ -17,7 +17,7 @@ CLEAN = ("air", "clean", "clean air", "clean_air", "clean-air", "blank", "empty"
 
 
 def mixture(label: str) -> list[float]:
-    """Any label has a smell, and always the same one."""
+    """Return a label's amount of each of GASES. An unknown label gets a random mixture, always the same."""
     name = label.strip().lower()
     if name in CLEAN:
         return [0.0] * len(GASES)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from pytest import approx
 
-from enose.sensors import Fault, humidity, load, sht
+from enose.sensors import Fault, humidity, make_driver, sht
 from enose_host.simulation.clock import SteppedClock
 from support.rigs import board
 
@@ -34,7 +34,7 @@ def driver(text, bus=None, adc=False, latest=None):
     spec = config["adcs"]["adc"] if adc else config["sensors"][-1]
     hardware = SimpleNamespace(open=lambda _: bus)
     rig = SimpleNamespace(config=config, hardware=hardware, clock=SteppedClock(), latest=latest)
-    made = load(spec).Driver(spec, rig)
+    made = make_driver(spec, rig)
     made.start()
     return made
 

@@ -132,7 +132,7 @@ def test_the_shipped_board_asks_for_the_instruments_address():
         (b"", "timed out"),
         (b"hello\r\n\r\n", "hello"),
         (b"HTTP/1.1 200 OK\r\n\r\n" + bytes(2000), "too long"),
-        (b"HTTP/1.1 200 OK\r\nContent-Length: 90\r\n\r\n{", "broke off"),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 90\r\n\r\n{", "is incomplete"),
     ],
     ids=["silent", "not HTTP", "endless", "cut short"],
 )

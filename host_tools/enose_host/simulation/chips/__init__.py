@@ -1,22 +1,26 @@
-"""A twin for each driver, in a module of the same name with a class `Chip`. Analog sensors share one."""
+"""Simulated chips. Each driver has a module of its name with a class `Chip`. Analog sensors share one."""
+
+from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from enose_host.simulation.rig import SimulatedHardware
+
 
 class Twin:
-    """A chip as its bus shows it. `bench` is the SimulatedHardware."""
+    """The base of all simulated chips. It behaves as the real chip does on its bus."""
 
     FAULTS: tuple[str, ...] = ()
     fault: "str | None" = None
     held: "Any" = None
 
-    def __init__(self, spec: "dict[str, Any]", bench: "Any") -> None:
-        self.spec, self.bench = spec, bench
+    def __init__(self, spec: Table, rig: "SimulatedHardware") -> None:
+        self.spec, self.rig = spec, rig
 
-    def open(self) -> "Any":
-        """What the driver gets as its bus."""
+    def open(self) -> object:
+        """Return what the driver uses as its bus."""
         return self
 
     def close(self) -> None:
@@ -32,8 +36,8 @@ class Twin:
         return self.held
 
     def pin_volts(self, number: int) -> float:
-        """For an ADC: what is wired to one of its inputs."""
-        for twin in self.bench.sensors.values():
-            if twin.spec.get("input") == number and self.bench.adcs[twin.spec["adc"]] is self:
+        """Return the voltage at one input of an ADC."""
+        for twin in self.rig.sensors.values():
+            if twin.spec.get("input") == number and self.rig.adcs[twin.spec["adc"]] is self:
                 return twin.volts()
         return 0.0

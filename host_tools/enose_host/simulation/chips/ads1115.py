@@ -21,11 +21,11 @@ class Chip(Twin):
         if word & 0x8000:
             volts = min(self.pin_volts((word >> 12 & 7) - 4), self.spec["supply_volts"] + 0.3)
             self.pending = min(round(volts / FULL_SCALE_V[word >> 9 & 7] * 32768), 32767) & 0xFFFF
-            self.ready_ms = self.bench.clock.uptime_ms() + 1000 / RATES[word >> 5 & 7]
+            self.ready_ms = self.rig.clock.uptime_ms() + 1000 / RATES[word >> 5 & 7]
 
     def read(self, address: int, count: int, register: int) -> bytes:
         self.acknowledge(address)
-        idle = self.fault != "busy" and self.bench.clock.uptime_ms() >= self.ready_ms
+        idle = self.fault != "busy" and self.rig.clock.uptime_ms() >= self.ready_ms
         if idle:
             self.result = self.pending
         return (self.config | idle << 15 if register else self.result).to_bytes(2, "big")

@@ -3,13 +3,14 @@
 from math import exp, log
 
 from enose.sensors.humidity import absolute, saturation_hpa
+from enose.types import Table
 from enose_host.simulation.air import DAY_MS
 from enose_host.simulation.chips import Twin
 from enose_host.simulation.random_source import RandomSource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from enose_host.simulation.rig import SimulatedHardware
 
 NOISE_V = 0.0004
 # Made-up sensitivities to smells.GASES, strongest for what each type is sold to detect.
@@ -27,29 +28,29 @@ SENSITIVITIES = {
 
 
 class Element:
-    """A metal-oxide element: a power law in gas, which lags, feels the climate, warms up and drifts."""
+    """A metal-oxide element. It follows a power law in gas, with lag, climate effects, warm-up and drift."""
 
-    def __init__(self, name: str, bench: "Any") -> None:
-        self.bench = bench
-        made, day = RandomSource("element", name), RandomSource("drift", name, bench.day)
+    def __init__(self, name: str, rig: "SimulatedHardware") -> None:
+        self.rig = rig
+        made, day = RandomSource("element", name), RandomSource("drift", name, rig.day)
         self.sensitivities = SENSITIVITIES.get(name.lower()) or [2 * made.uniform() ** 2 for _ in range(6)]
         self.clean_ohms = made.uniform(15_000, 60_000) * day.factor(0.06)
         self.exponent = made.uniform(0.45, 0.7) * day.factor(0.03)
         self.rise_ms, self.fall_ms = made.uniform(4000, 12_000), made.uniform(12_000, 25_000)
         self.per_degree, self.per_humidity = made.uniform(0.004, 0.012), made.uniform(0.15, 0.3)
         self.per_day = made.normal(0.004)
-        self.response, self.at_ms = 0.0, bench.started_ms
+        self.response, self.at_ms = 0.0, rig.started_ms
 
     def ohms(self) -> float:
-        now_ms, gases = self.bench.clock.uptime_ms(), self.bench.gases()
+        now_ms, gases = self.rig.clock.uptime_ms(), self.rig.gases()
         dose = sum(gases[index] * weight for index, weight in enumerate(self.sensitivities))
         target = self.exponent * log(1 + dose)
         lag_ms = self.rise_ms if target > self.response else self.fall_ms
         self.response = target + (self.response - target) * exp((self.at_ms - now_ms) / lag_ms)
         self.at_ms = now_ms
-        celsius, percent, _ = self.bench.climate()
+        celsius, percent, _ = self.rig.climate()
         climate = self.per_degree * (celsius - 20) + self.per_humidity * log(absolute(celsius, percent) / 10)
-        age_ms = now_ms - self.bench.started_ms
+        age_ms = now_ms - self.rig.started_ms
         ageing = exp(-age_ms / 25_000) + self.per_day * (age_ms / DAY_MS) ** 0.5
         return self.clean_ohms * exp(-self.response - climate - ageing)
 
@@ -57,50 +58,49 @@ class Element:
 class Chip(Twin):
     FAULTS = ("open", "saturated", "stuck", "impossible")
 
-    def __init__(self, spec: "dict[str, Any]", bench: "Any") -> None:
-        super().__init__(spec, bench)
+    def __init__(self, spec: Table, rig: "SimulatedHardware") -> None:
+        super().__init__(spec, rig)
         self.output = getattr(self, spec["driver"])
-        self.element = Element(spec["name"], bench)
+        self.element = Element(spec["name"], rig)
 
     def volts(self) -> float:
         if self.fault in ("open", "saturated"):
-            return 0.0 if self.fault == "open" else self.bench.supply_v()
+            return 0.0 if self.fault == "open" else self.rig.supply_v()
         top_ohms, bottom_ohms = self.spec["divider_ohms"] or (0, 1)
         volts = self.output()
-        if self.fault == "impossible":  # a gas sensor is shorted; any other has all but lost its supply
+        if self.fault == "impossible":  # a gas sensor is shorted, and any other has almost no supply
             volts = self.supply_v() if self.spec["driver"] == "mos" else 0.05
-        return self.unless_stuck(
-            volts * bottom_ohms / (top_ohms + bottom_ohms) + self.bench.noise.normal(NOISE_V)
-        )
+        noise_v = self.rig.noise.normal(NOISE_V)
+        return self.unless_stuck(volts * bottom_ohms / (top_ohms + bottom_ohms) + noise_v)
 
     def supply_v(self) -> float:
         supply = self.spec["supply"]
-        return self.bench.supply_v() if isinstance(supply, str) else supply
+        return self.rig.supply_v() if isinstance(supply, str) else supply
 
     def voltage(self) -> float:
-        return self.bench.supply_v()
+        return self.rig.supply_v()
 
     def mos(self) -> float:
         siemens = 1 / self.spec["load_ohms"] if self.spec["load_ohms"] else 0
         if self.spec["divider_ohms"]:
             siemens += 1 / sum(self.spec["divider_ohms"])
-        return self.supply_v() / (1 + self.element.ohms() * self.bench.noise.factor(0.002) * siemens)
+        return self.supply_v() / (1 + self.element.ohms() * self.rig.noise.factor(0.002) * siemens)
 
     def mpx4100a(self) -> float:
-        return self.supply_v() * (0.001059 * self.bench.climate()[2] - 0.1518)
+        return self.supply_v() * (0.001059 * self.rig.climate()[2] - 0.1518)
 
     def hih4000(self) -> float:
-        celsius, percent, _ = self.bench.climate()
+        celsius, percent, _ = self.rig.climate()
         return self.supply_v() * (0.0062 * percent * (1.0546 - 0.00216 * celsius) + 0.16)
 
     def ds600(self) -> float:
-        climate = self.bench.climate()
-        wet = any(spec.get("wet") == self.spec["name"] for spec in self.bench.config["sensors"])
+        climate = self.rig.climate()
+        wet = any(spec.get("wet") == self.spec["name"] for spec in self.rig.config["sensors"])
         return 0.509 + 0.00645 * (wet_bulb_celsius(*climate) if wet else climate[0])
 
 
 def wet_bulb_celsius(celsius: float, percent: float, hpa: float) -> float:
-    """Where evaporation balances the heat that the air brings, by Newton's method."""
+    """Find the wet-bulb temperature by Newton's method."""
     wet, vapour_hpa, per_degree = celsius, saturation_hpa(celsius) * percent / 100, 6.67e-4 * hpa
     for _ in range(6):
         excess = saturation_hpa(wet) - per_degree * (celsius - wet) - vapour_hpa

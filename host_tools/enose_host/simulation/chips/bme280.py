@@ -39,7 +39,7 @@ def percent_of(raw: int, fine: int) -> float:
 
 
 def invert(function: "Callable[[int], float]", wanted: float, low: int, high: int) -> int:
-    """The curves are nearly straight, so a few steps along the chord will do."""
+    """Find the raw value that gives `wanted`. The curves are nearly straight, so four steps are enough."""
     slope, raw = (function(high) - function(low)) / (high - low), low
     for _ in range(4):
         raw += round((wanted - function(raw)) / slope)
@@ -61,11 +61,11 @@ class Chip(Twin):
             self.humidity_on = bool(value & 7)
         elif register == 0xF4 and value & 3:
             self.before, self.data = self.data, self.unless_stuck(self.measure())
-            self.ready_ms = self.bench.clock.uptime_ms() + 8
+            self.ready_ms = self.rig.clock.uptime_ms() + 8
 
     def measure(self) -> tuple[int, int, int]:
-        celsius, percent, hpa = self.bench.climate()
-        noise = self.bench.noise.normal
+        celsius, percent, hpa = self.rig.climate()
+        noise = self.rig.noise.normal
         celsius = 150 if self.fault == "impossible" else celsius + noise(0.005)
         temperature = invert(fine_of, celsius * 5120, 400_000, 700_000)
         fine = fine_of(temperature)
@@ -75,7 +75,7 @@ class Chip(Twin):
 
     def read(self, address: int, count: int, register: int) -> bytes:
         self.acknowledge(address)
-        busy = self.fault == "busy" or self.bench.clock.uptime_ms() < self.ready_ms
+        busy = self.fault == "busy" or self.rig.clock.uptime_ms() < self.ready_ms
         if register == 0xF2:
             return bytes([self.humidity_on])
         if register == 0xF3:

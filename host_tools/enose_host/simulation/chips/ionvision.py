@@ -3,13 +3,14 @@
 import json
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
-from typing import Any
 
 import numpy as np
 
 from enose.ports.linux.http import DEADLINE_S, Bus
+from enose.types import Table
 from enose_host.simulation.chips import Twin
 from enose_host.simulation.dispersion import USV, Instrument
+from enose_host.simulation.rig import SimulatedHardware
 
 SCAN_MS = 70_000
 LAG_MS = 3000
@@ -18,18 +19,18 @@ LAG_MS = 3000
 class Chip(Twin):
     FAULTS = ("missing", "busy", "full", "invalid", "stopped", "stuck", "garbage", "regridded")
 
-    def __init__(self, spec: dict[str, Any], bench: Any) -> None:
-        super().__init__(spec, bench)
-        self.instrument = Instrument(bench.day)
+    def __init__(self, spec: Table, rig: SimulatedHardware) -> None:
+        super().__init__(spec, rig)
+        self.instrument = Instrument(rig.day)
         self.ends_ms: int | None = None
         self.coming: list[tuple[int, bytes]] = []  # results, with the time at which each can be fetched
         self.latest: bytes | None = None
 
-    def open(self) -> "Server":
-        return Server(self)
+    def open(self) -> "LoopbackBus":
+        return LoopbackBus(self)
 
     def answer(self, method: str, path: str) -> tuple[int, bytes]:
-        now_ms = self.bench.clock.uptime_ms()
+        now_ms = self.rig.clock.uptime_ms()
         while self.coming and self.coming[0][0] <= now_ms:
             self.latest = self.coming.pop(0)[1]
         scanning = self.ends_ms is not None and (now_ms < self.ends_ms or self.fault == "stuck")
@@ -48,16 +49,16 @@ class Chip(Twin):
 
     def result(self) -> bytes:
         first, last = self.spec["ucv_volts"]
-        ucv = np.linspace(first, last, self.spec["ucv_steps"] + (self.fault == "regridded"))
-        result = self.instrument.result(self.bench.air, (self.bench.clock.unix_ms() or 0) + SCAN_MS, USV, ucv)
+        ucv = np.linspace(first, last, self.spec["ucv_steps"] + (1 if self.fault == "regridded" else 0))
+        result = self.instrument.result(self.rig.air, (self.rig.clock.unix_ms() or 0) + SCAN_MS, USV, ucv)
         result["MeasurementData"]["DataValid"] = self.fault != "invalid"
         return json.dumps(result).encode()
 
 
-class Server(Bus):
+class LoopbackBus(Bus):
     """The real bus, and the server at its other end."""
 
-    patience_s = DEADLINE_S  # simulated time stands still for a reply, so every run is the same
+    patience_s = DEADLINE_S  # simulated time waits for a reply, so every run is the same
 
     def __init__(self, chip: Chip) -> None:
         class Handler(BaseHTTPRequestHandler):
@@ -73,7 +74,7 @@ class Server(Bus):
 
             do_POST = do_GET
 
-            def log_message(self, *_: Any) -> None:
+            def log_message(self, *_: object) -> None:
                 pass
 
         self.server = HTTPServer(("127.0.0.1", 0), Handler)

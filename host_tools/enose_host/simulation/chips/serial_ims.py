@@ -1,15 +1,16 @@
-"""An ion-mobility spectrometer that sends a line a second, or when polled, in the board's line format."""
+"""An ion-mobility spectrometer that sends a line in the board's format, each second or when polled."""
 
 from math import exp
 
 from enose.sensors.serial_ims import checksum
+from enose.types import Table
 from enose_host.simulation.chips import Twin
 from enose_host.simulation.random_source import RandomSource
 from enose_host.simulation.smells import GASES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from enose_host.simulation.rig import SimulatedHardware
 
 CLEAN_AIR = (85, 109, 93, 65, 37, 18, 7, -104, -129, -95, -45, -18, -6, -2)
 LINE_MS = 1000
@@ -37,16 +38,16 @@ class Electrode:
 class Chip(Twin):
     FAULTS = ("unplugged", "silent", "garbage", "crc", "stuck", "impossible")
 
-    def __init__(self, spec: "dict[str, Any]", bench: "Any") -> None:
-        super().__init__(spec, bench)
-        self.electrodes = [Electrode(index, bench.day) for index in range(len(spec["channels"]))]
+    def __init__(self, spec: Table, rig: "SimulatedHardware") -> None:
+        super().__init__(spec, rig)
+        self.electrodes = [Electrode(index, rig.day) for index in range(len(spec["channels"]))]
         self.line_ms = min(LINE_MS, spec["every_ms"])
-        self.at_ms = bench.clock.uptime_ms()
+        self.at_ms = rig.clock.uptime_ms()
 
     def open(self) -> "Chip":
         self.plugged()
-        self.sent_ms = self.bench.clock.uptime_ms()
-        self.buffer = b"" if self.spec["poll"] else self.line()[1:]  # joined in mid-line
+        self.sent_ms = self.rig.clock.uptime_ms()
+        self.buffer = b"" if self.spec["poll"] else self.line()[1:]  # the first line is cut
         return self
 
     def plugged(self) -> None:
@@ -60,7 +61,7 @@ class Chip(Twin):
 
     def read(self) -> bytes:
         self.plugged()
-        due = 0 if self.spec["poll"] else (self.bench.clock.uptime_ms() - self.sent_ms) // self.line_ms
+        due = 0 if self.spec["poll"] else (self.rig.clock.uptime_ms() - self.sent_ms) // self.line_ms
         self.sent_ms += due * self.line_ms
         while due and len(self.buffer) < BUFFER_BYTES and self.fault != "silent":
             self.buffer, due = self.buffer + self.line(), due - 1
@@ -71,7 +72,7 @@ class Chip(Twin):
         if self.fault == "silent":
             return b""
         if self.fault == "garbage":  # as at the wrong baud rate
-            return bytes(int(self.bench.noise.uniform(128, 256)) for _ in range(40)) + b"\n"
+            return bytes(int(self.rig.noise.uniform(128, 256)) for _ in range(40)) + b"\n"
         values = self.unless_stuck(self.measure())
         if self.fault == "impossible":
             values[self.spec["channels"][0]] = "nan"
@@ -81,9 +82,13 @@ class Chip(Twin):
         return body + b"\r\n"
 
     def measure(self) -> dict[str, str]:
-        now_ms, gases, climate = self.bench.clock.uptime_ms(), self.bench.gases(), self.bench.climate()
+        now_ms, gases, climate = (
+            self.rig.clock.uptime_ms(),
+            self.rig.gases(),
+            self.rig.climate(),
+        )
         left, self.at_ms = exp((self.at_ms - now_ms) / LAG_MS), now_ms
         total = 2 + sum(gases)  # the gases compete for a fixed supply of charge
         shares = [gas / total for gas in gases]
-        values = [e.current(shares, climate, left) + self.bench.noise.normal(0.15) for e in self.electrodes]
+        values = [e.current(shares, climate, left) + self.rig.noise.normal(0.15) for e in self.electrodes]
         return {name: f"{values[index]:.2f}" for index, name in enumerate(self.spec["channels"])}

@@ -13,16 +13,16 @@ class Chip(Twin):
         command, takes_ms = (b"\x24\x00", 15) if self.spec["series"] == 3 else (b"\xfd", 9)
         if data != command:
             raise OSError(121, "Remote I/O error")
-        self.ready_ms = self.bench.clock.uptime_ms() + takes_ms
+        self.ready_ms = self.rig.clock.uptime_ms() + takes_ms
 
     def read(self, address: int, count: int) -> bytes:
         self.acknowledge(address)
-        if self.ready_ms is None or self.bench.clock.uptime_ms() < self.ready_ms:
+        if self.ready_ms is None or self.rig.clock.uptime_ms() < self.ready_ms:
             raise OSError(121, "Remote I/O error")
         self.ready_ms = None
-        celsius, percent, _ = self.bench.climate()
-        celsius = 130 if self.fault == "impossible" else celsius + self.bench.noise.normal(0.015)
-        percent += self.bench.noise.normal(0.03)
+        celsius, percent, _ = self.rig.climate()
+        celsius = 130 if self.fault == "impossible" else celsius + self.rig.noise.normal(0.015)
+        percent += self.rig.noise.normal(0.03)
         shares = ((celsius + 45) / 175, percent / 100 if self.spec["series"] == 3 else (percent + 6) / 125)
         words = [min(max(round(share * 65535), 0), 65535).to_bytes(2, "big") for share in shares]
         damage = self.fault == "crc"

@@ -1,4 +1,4 @@
-"""A week in a curing barn, as a rig would log it, with the truth beside it."""
+"""A week in a curing barn, as a rig would log it, together with the true values."""
 
 import csv
 from dataclasses import asdict, dataclass, replace
@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from enose.types import Table
 from enose_host.data.recording import Array, Recording
 from enose_host.durations import DAY_S
 from enose_host.simulation.cure import barn, nose
 
 START_S = 1_782_885_600  # 2026-07-01 06:00 UTC
-BARN_PI: dict[str, Any] = {
+BARN_PI: Table = {
     "sensors": 9,
     "period_s": 30,
     "layout": "cycle",
@@ -28,11 +29,11 @@ class Cure:
     smoke: Array
     stage: Array  # names from barn.STAGES
     feeds_s: Array
-    interference_ms: int  # the furnace's rhythm as a curer would give it, to the hour
-    settings: dict[str, Any]  # of the site and the nose
+    interference_ms: int  # the time between feeds, rounded to the hour as a grower would
+    settings: Table  # of the site and the nose
 
     def write(self, path: Path) -> Path:
-        """The log as a CSV file, without the truth."""
+        """Write the log as a CSV file, without the true values."""
         assert self.log.time_s is not None
         columns = {"time": self.log.time_s.astype(int).tolist()}
         if self.log.phase is not None:
@@ -45,7 +46,7 @@ class Cure:
 
 
 def simulate(rig: int = 0, cure: int = 0, days: float = 7, **fixed: Any) -> Cure:
-    """`rig` seeds the site and the sensors, and `cure` the crop, the weather and the feeds.
+    """Simulate a cure. `rig` seeds the site and the sensors. `cure` seeds the crop, weather and feeds.
 
     `fixed` sets fields of `barn.Site` and `nose.Nose`: `simulate(**BARN_PI)` is the shipped board.
     """

@@ -16,7 +16,7 @@ class Site:
     """What stays the same from one cure to the next."""
 
     feed_every_h: float
-    smoke_peak: float  # of a usual feed, in mean odours; 0 for a barn with no furnace
+    smoke_peak: float  # of a usual feed of fuel, as a multiple of the mean odour; 0 without a furnace
     smoke_decay_h: float
     smoke_rise_h: float
     smoke_variety: float  # how much a feed's make-up differs from the last
@@ -31,8 +31,8 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Barn:
-    """Each array has a row a time step."""
+class Conditions:
+    """What happens in and around the barn. Each array has one row for each time step."""
 
     stage: Array  # an index into STAGES
     crop: Array  # grassy, mellow, pungent and dry-leaf smells; their sum has a mean of 1
@@ -59,7 +59,7 @@ def wander(rng: np.random.Generator, time_h: Array, memory_h: float) -> Array:
     return np.interp(np.arange(len(time_h)) / steps * 8, knots, values)
 
 
-def cure(site: Site, time_s: Array, rng: np.random.Generator) -> Barn:
+def cure(site: Site, time_s: Array, rng: np.random.Generator) -> Conditions:
     time_h, share = time_s / HOUR_S, time_s / time_s[-1]
     ends = rng.uniform(0.28, 0.45), rng.uniform(0.62, 0.78)
     marks = [0, ends[0] * 0.8, ends[0], ends[1], (ends[1] + 1) / 2, 1]
@@ -72,7 +72,7 @@ def cure(site: Site, time_s: Array, rng: np.random.Generator) -> Barn:
     day = np.sin(2 * np.pi * (time_h / 24 + rng.random())) * (1 + 0.25 * wander(rng, time_h, 24))
     outdoor_c = rng.uniform(18, 28) + site.day_swing_c * day + 2 * wander(rng, time_h, 30)
     outdoor_percent = rng.uniform(50, 75) - 2.5 * site.day_swing_c * day + 7 * wander(rng, time_h, 16)
-    return Barn(
+    return Conditions(
         stage=np.searchsorted(ends, share),
         crop=crop / crop.sum(axis=1).mean(),
         smoke=smoke,
@@ -99,7 +99,7 @@ def _crop(share: Array, time_h: Array, ends: tuple[float, float], rng: np.random
 
 
 def _smoke(site: Site, time_h: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Feeds come irregularly, and the wind decides how much of each gets in and how long it stays."""
+    """Return the smoke and the times of the feeds. The wind varies each feed's strength and length."""
     gaps = site.feed_every_h * rng.lognormal(0, rng.uniform(0.1, 0.35), int(time_h[-1]) + 9)
     feeds_h = np.cumsum(gaps) - site.feed_every_h * (1 + rng.random())
     feeds_h = feeds_h[feeds_h < time_h[-1]]

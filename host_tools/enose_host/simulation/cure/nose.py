@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose_host.data.recording import Array
-from enose_host.simulation.cure.barn import HOUR_S, Barn, Site, lag, wander
+from enose_host.simulation.cure.barn import HOUR_S, Conditions, Site, lag, wander
 
 CYCLE = ("baseline", "sample", "purge", "rest")
 SENSORS = ("tgs826", "tgs813", "tgs822", "tgs2600", "tgs2602", "mq135", "mq138", "wsp2111", "sp3s_aq2")
@@ -22,7 +22,7 @@ class Nose:
     law: str  # how gases combine on a sensor: "pooled", "separate" or "saturating"
     supply_v: float
     noise: float  # as a share of a sensor's conductance
-    drift: float  # likewise, over a cure
+    drift: float  # as a share of it too, over one cure
     drying: float  # the share of the water that the filter takes out
     filter_leak: float  # the share of the smoke that it lets through
     barn_share: float  # how far the chamber's humidity goes towards the barn's
@@ -53,9 +53,14 @@ class Nose:
 
 
 def read(
-    nose: Nose, site: Site, barn: Barn, time_s: Array, made: np.random.Generator, rng: np.random.Generator
+    nose: Nose,
+    site: Site,
+    barn: Conditions,
+    time_s: Array,
+    made: np.random.Generator,
+    rng: np.random.Generator,
 ) -> Array:
-    """The sensors' columns, then CLIMATE. `made` draws what is fixed at manufacture, and `rng` the rest."""
+    """Return the sensors' columns, then CLIMATE. `made` draws what is fixed in a rig, and `rng` the rest."""
     step_s = time_s[1] - time_s[0]
     valve = lag((nose.phases(time_s) == "sample").astype(float), made.uniform(5, 30) / step_s)
     climate = _chamber(nose, barn, valve, made)
@@ -65,14 +70,14 @@ def read(
     for _ in range(nose.sensors):
         level = _response(nose, site, crop, smoke, made) * rng.lognormal(0, 0.05) + _weather(climate, made)
         level = lag(level, made.uniform(15, 90) / step_s)
-        level += 0.03 * (lag(level, made.uniform(600, 3000) / step_s) - level)  # what clings to the walls
+        level += 0.03 * (lag(level, made.uniform(600, 3000) / step_s) - level)  # gas that sticks to the walls
         level += _drift(nose, time_s, made, rng) + nose.noise * rng.standard_normal(len(time_s))
         columns.append(_output(nose, level, made))
     climate = lag(climate, made.uniform(10, 40) / step_s) + rng.normal(0, [0.08, 0.4, 0.1], climate.shape)
     return np.column_stack([*columns, climate.round(2)])
 
 
-def _chamber(nose: Nose, barn: Barn, valve: Array, made: np.random.Generator) -> Array:
+def _chamber(nose: Nose, barn: Conditions, valve: Array, made: np.random.Generator) -> Array:
     celsius = barn.outdoor_c + 3 + made.uniform(0, 0.2) * valve * (barn.barn_c - barn.outdoor_c)
     sampled = barn.outdoor_percent + nose.barn_share * (barn.barn_percent - barn.outdoor_percent)
     percent = valve * sampled + (1 - valve) * (1 - nose.drying) * barn.outdoor_percent
@@ -80,7 +85,7 @@ def _chamber(nose: Nose, barn: Barn, valve: Array, made: np.random.Generator) ->
 
 
 def _response(nose: Nose, site: Site, crop: Array, smoke: Array, made: np.random.Generator) -> Array:
-    """The rise in log conductance."""
+    """Return the rise in log conductance."""
     gain = made.lognormal(0.5, 0.6)
     odour = crop @ (gain * made.lognormal(0, site.crop_variety, crop.shape[1]))
     fumes = smoke @ (gain * made.lognormal(0, 0.5) * made.lognormal(0, 0.4, smoke.shape[1]))
@@ -93,7 +98,7 @@ def _response(nose: Nose, site: Site, crop: Array, smoke: Array, made: np.random
 
 
 def _weather(climate: Array, made: np.random.Generator) -> Array:
-    """Some sensors follow relative humidity, and some a power of the water's own pressure."""
+    """Some sensors follow relative humidity, and some a power of the vapour pressure."""
     celsius, percent, hpa = climate.T
     water = percent / 50 * np.exp(0.06 * (celsius - 25))
     warm, damp, curved = made.uniform(0.004, 0.025), made.uniform(0.1, 0.45), made.random()
