@@ -13,9 +13,9 @@ import measure
 from enose_host.data.reader import read
 from enose_host.data.recording import Recording
 from enose_host.simulation.cure import BARN_PI, Cure, simulate
-from enose_host.tasks.curve import odours
+from enose_host.tasks.curve.evaluation import odours
+from enose_host.tasks.curve.job import CurveJob
 from enose_host.training import recipes
-from enose_host.training.job import Job
 from enose_host.training.train import train
 
 RECIPES = ("barn", "paper-barn")
@@ -29,7 +29,7 @@ def correlation(found: np.ndarray, truth: np.ndarray) -> float:
 
 
 def curve(recipe: str, training: Recording, later: Recording, interference_ms: int | None) -> np.ndarray:
-    return odours(train([training], recipes.load(recipe), Job(interference_ms=interference_ms)), later)
+    return odours(train([training], recipes.load(recipe), CurveJob(interference_ms=interference_ms)), later)
 
 
 def summary(name: str, pairs: list[list[Cure]], smoky: bool = True) -> None:

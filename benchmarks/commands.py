@@ -11,7 +11,7 @@ import numpy as np
 import datasets
 import knn_peer
 import measure
-from enose_host.tasks.classifier.verdicts import judge
+from enose_host.data.prediction import Judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -22,18 +22,18 @@ CHANNELS = ",".join(datasets.SMELLNET_GASES)
 
 def decision(data: Path) -> None:
     training, test = (datasets.smellnet(data, part) for part in ("offline_training", "offline_testing"))
-    runner = train(training, recipes.load("paper-knn"), Job()).runner()
+    judge = Judge(train(training, recipes.load("paper-knn"), Job()))
     peer = knn_peer.fit([one.exposure for one in training], [one.label for one in training])
     blocks = [one.exposure[at : at + 10] for one in test for at in range(0, 400, 50)]
 
     def ours(block: np.ndarray) -> object:
-        runner.start()
-        runner.feed(block)
-        return runner.result(False)
+        judge.runner.start()
+        judge.runner.feed(block)
+        return judge.runner.result(False)
 
     own = measure.microseconds(ours, blocks)
     other = measure.microseconds(lambda block: peer.predict(block.mean(axis=0, keepdims=True)), blocks)
-    right = np.mean([judge(runner, one)["best"] == one.label for one in test])
+    right = np.mean([judge(one)["best"] == one.label for one in test])
     print(f"paper-knn on smellnet: {right:.0%} right")
     print(f"one decision: {own:.0f} us, scikit-learn {other:.0f} us, {other / own:.1f}x\n")
 

@@ -14,8 +14,8 @@ import numpy as np
 import datasets
 import knn_peer
 from enose_host import boards
+from enose_host.data.prediction import Judge
 from enose_host.methods.auto.features import summarise
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -80,21 +80,21 @@ def main():
 
     blocks = [knn_peer.blocks(one.exposure)[:1] for one in split.test]
     print(f"scikit-learn's KNN: {np.mean([peer_judge(one) == one.label for one in split.test]):.0%} right")
-    pico = boards.load("pico-w")["memory"]["model_bytes"]
-    for name, recipe, budget in [("auto", "auto", None), ("auto --board pico-w", "auto", pico)]:
-        model = train(split.training, recipes.load(recipe), Job(budget_bytes=budget, say=print))
-        runner = model.runner()
-        right = np.mean([judge(runner, one)["best"] == one.label for one in split.test])
+    pico = boards.load("pico-w")
+    for name, recipe, board in [("auto", "auto", None), ("auto --board pico-w", "auto", pico)]:
+        model = train(split.training, recipes.load(recipe), Job(board=board, say=print))
+        judge = Judge(model)
+        right = np.mean([judge(one)["best"] == one.label for one in split.test])
         summaries = np.c_[summarise(split.test, model.stages[:-1])[0], np.zeros(len(split.test))]
         print(f"{name}: {len(model.data):,} bytes, {right:.0%} right")
         compare(
             "a decision, CPython",
-            microseconds(runner.head.decide, list(summaries), 20),
+            microseconds(judge.runner.head.decide, list(summaries), 20),
             microseconds(peer.predict, blocks[:2], 200),  # short passes, so that some run undisturbed
         )
         compare(
             "a whole recording, CPython",
-            microseconds(lambda one, r=runner: r.judge(one.exposure), split.test),
+            microseconds(lambda one, r=judge.runner: r.judge(one.exposure), split.test),
             microseconds(peer_judge, split.test),
         )
         ours_us, loop_us, native_us = on_micropython(model, summaries)

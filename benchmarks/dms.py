@@ -8,9 +8,9 @@ from itertools import combinations
 
 from datasets import add_data_option
 from enose_host.data import dataset
+from enose_host.data.prediction import Judge
 from enose_host.methods.dms.comparison import compare
 from enose_host.simulation.dispersion import scans
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -22,9 +22,9 @@ DAYS = range(100, 106)
 NEW_DAYS = range(110, 116)
 
 
-def tally(counts, runner, test):
+def tally(counts, judge, test):
     for scan in test:
-        result, trained = judge(runner, scan), scan.label in runner.model.labels
+        result, trained = judge(scan), scan.label in judge.model.labels
         counts["trained" if trained else "untrained"] += 1
         counts["leads"] += result["best"] == scan.label
         if result["label"]:
@@ -48,8 +48,8 @@ def real(data):
         counts = Counter()
         for chosen in combinations(found, count):
             if len({scan.label for scan in chosen}) == classes:
-                runner = train(chosen, recipes.load("dms-knn"), Job()).runner()
-                tally(counts, runner, [scan for scan in found if scan not in chosen])
+                judge = Judge(train(chosen, recipes.load("dms-knn"), Job()))
+                tally(counts, judge, [scan for scan in found if scan not in chosen])
         show(f"{count} scans of {classes} classes", counts)
 
 
@@ -61,7 +61,7 @@ def simulated():
         started = time.process_time()
         model = train(training, recipes.load(name), Job())
         cost = f"{len(model.data) // 1000} kB, trained in {time.process_time() - started:.1f} CPU-seconds"
-        show(f"{name} ({cost})", tally(Counter(), model.runner(), test))
+        show(f"{name} ({cost})", tally(Counter(), Judge(model), test))
     print("Simulated: the comparison on the training scans")
     for row in compare(training, recipes.load("dms-lstm").settings, Job()).table():
         print(" ", *(cell.ljust(24) for cell in row))

@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from datasets import TASKS, Split, add_data_option, coffee, smellnet
+from enose_host.data.prediction import Judge
 from enose_host.methods.factor_map import peers
 from enose_host.methods.factor_map.fitting import fit_maps
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -28,8 +28,8 @@ CHANGES = {
 
 
 def results(model, recordings):
-    runner = model.runner()
-    return [judge(runner, recording) for recording in recordings]
+    judge = Judge(model)
+    return [judge(recording) for recording in recordings]
 
 
 def right(found, recordings):

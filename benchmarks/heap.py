@@ -49,7 +49,7 @@ def main() -> None:
         with closing(Mosquitto(folder).start()) as broker:
             tree = flash_to(folder / "tree", board, "--model", path, "--broker", broker.url)
             alone, node = heap.of_self_test(tree), heap.of_node(tree, options.cycles, CYCLE_MS)
-        estimate = memory.node_bytes(boards.load(board), model)
+        estimate = memory.node_bytes(boards.load(board), [model])
     assert node["health"]["model"] == model.id and not node["health"]["problems"], node["health"]
     print(f"model file: {len(model.data):,} bytes")
     for what, found in (("self-test", alone), ("node", node)):

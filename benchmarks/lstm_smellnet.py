@@ -48,12 +48,11 @@ def main():
     )
     default = recipes.load("lstm")
     changes = default.changed(levels=False)
-    budget_bytes = boards.load("pico-w")["memory"]["model_bytes"]
     print(f"Reported: {REPORTED}% of windows")
     for name, recipe in (("default", default), ("levels = false", changes)):
         for seed in range(options.seeds):
             started = time.process_time()
-            model = train(training, recipe, Job(budget_bytes=budget_bytes, seed=seed))
+            model = train(training, recipe, Job(board=boards.load("pico-w"), seed=seed))
             took_s = time.process_time() - started
             print(f"{name}, seed {seed}: {len(model.data):,} bytes, trained in {took_s:.0f} CPU-seconds")
             print("  offline_testing:", score(model.runner(), test))

@@ -16,6 +16,7 @@ from enose.model.stages import build
 from enose_host.data.recording import Recording
 from enose_host.methods.lstm import networks
 from enose_host.methods.lstm.sequences import bounds
+from enose_host.tasks.classifier import KIND
 from enose_host.training import recipes
 from enose_host.training.job import Draft, Job
 from enose_host.training.packing import pack
@@ -108,7 +109,9 @@ def main():
         *layers, head = networks.stages(network, window)
         summaries = np.random.default_rng(0).normal(size=(CLASSES, len(head["layers"][0]["weights"]) - 1))
         head |= bounds(summaries, np.arange(CLASSES), settings)
-        model = pack(Draft([*layers, head], list(map(str, range(CLASSES)))), list(map(str, range(inputs))))
+        model = pack(
+            Draft(KIND, [*layers, head], list(map(str, range(CLASSES)))), list(map(str, range(inputs)))
+        )
         times = row_us(network, model.stages[0], rows[:100])
         print(f"{name}, {inputs} inputs, {window} rows")
         print("  a row:", ", ".join(f"{way} {us:.1f} us" for way, us in times.items()), end="")

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import datasets
+from enose_host.data.prediction import Judge
 from enose_host.methods.auto.calibration import calibrate
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -55,8 +55,8 @@ def peer(make, split):
 
 def scores(model, test):
     """The shares whose leading class is right, named right and named wrong; and the mean confidence."""
-    runner = model.runner()
-    results = [(judge(runner, one), one.label) for one in test]
+    judge = Judge(model)
+    results = [(judge(one), one.label) for one in test]
     flags = [
         (
             said["best"] == truth,

@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 
 import datasets
-from enose_host.tasks.classifier.verdicts import judge
+from enose_host.data.prediction import Judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -17,11 +17,9 @@ from enose_host.training.train import train
 def draw(training, test, seed):
     """The percentages of untrained recordings that get a name, and of trained ones that get the right one."""
     left_out = set(np.random.default_rng(seed).permutation(sorted({one.label for one in training}))[:10])
-    runner = train(
-        [one for one in training if one.label not in left_out], recipes.load("auto"), Job()
-    ).runner()
-    named = [judge(runner, one)["label"] is not None for one in training + test if one.label in left_out]
-    right = [judge(runner, one)["label"] == one.label for one in test if one.label not in left_out]
+    judge = Judge(train([one for one in training if one.label not in left_out], recipes.load("auto"), Job()))
+    named = [judge(one)["label"] is not None for one in training + test if one.label in left_out]
+    right = [judge(one)["label"] == one.label for one in test if one.label not in left_out]
     return 100 * np.mean(named), 100 * np.mean(right)
 
 

@@ -1,7 +1,10 @@
 """The firmware imports only what a board has, and imports point one way."""
 
 import ast
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
+from os.path import commonprefix
 
 import pytest
 
@@ -31,6 +34,8 @@ FOLDERS = {"link", "model", "ports", "sensors"}
 SHARED = {"__version__", "arrays", "backoff", "errors", "types"}
 SOURCES = {".".join(p.relative_to(FIRMWARE).with_suffix("").parts): p for p in sorted(FIRMWARE.rglob("*.py"))}
 del SOURCES["enose.interfaces"]  # only type checkers and the laptop import it
+HOST = ROOT / "host_tools"
+LAYERS = ["cli", "api", "methods", "tasks", "training", "data"]
 
 
 def running_nodes(node):
@@ -90,6 +95,56 @@ def lacks(name):
     return not hasattr(__import__("ulab").numpy if owner == "np" else __import__(owner), inside)
 print(json.dumps([name + " in " + module for name, module in {used!r}.items() if lacks(name)]))
 """
+
+
+def import_graph(root):
+    """The modules of the same tree that each one imports, at any time."""
+    paths = {".".join(p.relative_to(root).with_suffix("").parts): p for p in root.rglob("*.py")}
+    names = {module.removesuffix(".__init__") for module in paths}
+
+    def owner(name):
+        return name if name in names or not name else owner(name.rpartition(".")[0])
+
+    return {
+        module.removesuffix(".__init__"): set(filter(None, map(owner, imports(module, path.read_text()))))
+        for module, path in paths.items()
+    }
+
+
+def circle(graph):
+    """A ring of files, or of folders that lie side by side, that import each other."""
+    edges = defaultdict(set)
+    for module, others in graph.items():
+        for other in others - {module}:
+            edges[module].add(other)
+            here, there = module.split("."), other.split(".")
+            depth = len(commonprefix([here, there]))
+            if depth < min(len(here), len(there)):
+                edges["/".join(here[: depth + 1])].add("/".join(there[: depth + 1]))
+    try:
+        TopologicalSorter(edges).prepare()
+    except CycleError as error:
+        return error.args[1]
+
+
+@pytest.mark.parametrize("root", [FIRMWARE, HOST], ids=["firmware", "host"])
+def test_no_files_or_folders_import_each_other(root):
+    assert circle(import_graph(root)) is None
+
+
+def test_a_ring_of_files_or_of_folders_is_found():
+    assert circle({"p.a": {"p.b"}, "p.b": {"p.a"}})
+    assert circle({"p.a.x": {"p.b.x"}, "p.b.y": {"p.a.y"}})
+
+
+def test_the_hosts_imports_point_down_its_layers():
+    def layer(module):
+        name = f"{module}.".split(".")[1]
+        return LAYERS.index(name) if name in LAYERS else None
+
+    pairs = [(module, other) for module, others in import_graph(HOST).items() for other in others]
+    layered = [pair for pair in pairs if None not in map(layer, pair)]
+    assert layered and [pair for pair in layered if layer(pair[0]) > layer(pair[1])] == []
 
 
 def test_the_firmware_keeps_to_the_import_rules():

@@ -1,5 +1,6 @@
 """The manual's commands, examples and links."""
 
+import json
 import os
 import re
 import shlex
@@ -74,12 +75,13 @@ def test_the_reference_has_every_command():
     ) == sorted(COMMANDS)
 
 
-def test_the_sensor_stage_and_recipe_of_contributing_work_as_written(tmp_path):
+def test_the_sensor_stage_recipe_and_kind_of_contributing_work_as_written(tmp_path):
     for folder in ("firmware", "host_tools"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copytree(ROOT / "models", tmp_path / "firmware/enose_models")
     text = (ROOT / "CONTRIBUTING.md").read_text()
     for path, code in re.findall(r"`([\w/]+\.py)`:\n\n```python\n(.*?)```", text, re.S):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
         (tmp_path / path).write_text(code)
     parts, line = tmp_path / "host_tools/enose_host/boards/parts.py", re.search(r'`("lm35".*?)`', text)[1]
     parts.write_text(parts.read_text().replace("SENSORS = {", "SENSORS = {" + line))
@@ -95,3 +97,13 @@ def test_the_sensor_stage_and_recipe_of_contributing_work_as_written(tmp_path):
     assert b'"kind":"clip"' in (tmp_path / "tree/model.enose").read_bytes()
     assert '"module":"lm35"' in (tmp_path / "tree/config.json").read_text()
     assert (tmp_path / "tree/lib/enose/sensors/lm35.mpy").exists()
+    (tmp_path / "firmware/enose_models/peak.toml").write_text('method = "peak"')
+    file = next(tmp_path.glob("data/wine/*.csv"))
+    run(prefix + "train data --recipe peak -o peak.enose", tmp_path)
+    run(prefix + "evaluate data --recipe peak --json > scores.json", tmp_path)
+    run(prefix + f"predict peak.enose {file} > said.txt", tmp_path)
+    run(prefix + f"run pico-w --model peak.enose --model m.enose --replay {file} > node.txt", tmp_path)
+    assert json.loads((tmp_path / "scores.json").read_text()) == {"highest": 1}
+    results = [json.loads(line) for line in (tmp_path / "node.txt").read_text().splitlines()]
+    [peak] = [result["peak"] for result in results if "peak" in result]
+    assert (tmp_path / "said.txt").read_text() == f"{file}: peak {peak} times\n" and len(results) > 1

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     Array: TypeAlias = Any
     ULAB = False
 else:
+    Array = object
     try:
         from ulab import numpy as np
 
@@ -23,23 +24,23 @@ else:
 _INTEGERS = {"i1": np.int8, "u1": np.uint8, "i2": np.int16, "u2": np.uint16}
 asinh = np.asinh if ULAB else np.arcsinh
 # On small arrays, numpy's wrappers around these cost more than the work itself.
-dot: "Any" = np.dot if ULAB else np.ndarray.dot
-least: "Any" = np.min if ULAB else np.minimum.reduce
-total: "Any" = np.sum if ULAB else np.add.reduce
-argmin: "Any" = np.argmin if ULAB else np.ndarray.argmin
+dot: Array = np.dot if ULAB else np.ndarray.dot
+least: Array = np.min if ULAB else np.minimum.reduce
+total: Array = np.sum if ULAB else np.add.reduce
+argmin: Array = np.argmin if ULAB else np.ndarray.argmin
 
 
-def floats(values: "Any") -> "Array":
+def floats(values: Array) -> Array:
     """A float copy of a list or an array. ulab misreads negative integers in mixed arithmetic."""
     return np.array(values) if ULAB else np.array(values, dtype=float)
 
 
-def multiplier(matrix: "Array", scale: "Array") -> "Any":
+def multiplier(matrix: Array, scale: Array) -> "Any":
     """A function for `vector @ (matrix * scale)`. A board's heap has no room for a float copy of `matrix`."""
     if not ULAB:
         return (floats(matrix) * scale).T.copy().dot
 
-    def multiply(vector: "Array") -> "Array":
+    def multiply(vector: Array) -> Array:
         product = np.dot(vector, matrix)
         product *= scale
         return product
@@ -47,7 +48,7 @@ def multiplier(matrix: "Array", scale: "Array") -> "Any":
     return multiply
 
 
-def view(buffer: "Any", dtype: str, offset: int, shape: list[int]) -> "Array":
+def view(buffer: "bytes | bytearray", dtype: str, offset: int, shape: list[int]) -> Array:
     """An array over part of `buffer`, without a copy. `dtype` is i1, u1, i2, u2 or f4."""
     count = shape[0] * (shape[1] if len(shape) > 1 else 1)
     if dtype == "f4":
@@ -57,7 +58,7 @@ def view(buffer: "Any", dtype: str, offset: int, shape: list[int]) -> "Array":
     return flat.reshape(tuple(shape)) if len(shape) > 1 else flat
 
 
-def _float32(buffer: "Any", offset: int, count: int) -> "Array":
+def _float32(buffer: "bytes | bytearray", offset: int, count: int) -> Array:
     if not ULAB:
         return np.frombuffer(buffer, dtype="<f4", count=count, offset=offset)
     if np.zeros(1).itemsize == 4:

@@ -10,6 +10,7 @@ import sys
 import time
 
 from enose.errors import EnoseError
+from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
     from enose.node import Node
 
-CONFIG, SECRETS, MODEL, STATE = "config.json", "secrets.json", "model.enose", "state"
-FORMAT = 1
+CONFIG, SECRETS, STATE = "config.json", "secrets.json", "state"
+FORMAT = 2
 RETRY_S = 5
 STOPPED_S = 600
 COLLECT_EVERY_BYTES = 8192
@@ -43,13 +44,22 @@ def run() -> None:
     reset()
 
 
-def assemble(config: "dict[str, Any]", hardware: "Any", feed: "Any") -> "Node":
+def read_config() -> Table:
+    config = _read(CONFIG)
+    if config.get("format") == 1:
+        config["models"] = [config["model"]] if config["model"] else []
+    elif config.get("format") != FORMAT:
+        raise EnoseError(f"{CONFIG} is missing, or is not for this firmware: run enose flash again")
+    return config
+
+
+def assemble(config: Table, hardware: "Any", feed: "Any") -> "Node":
     from enose.node import Node
     from enose.ports.micropython.port import Port
     from enose.sources.rig import open_source
 
     port = Port(config, STATE, _read(SECRETS), feed)
-    return Node(config, open_source(config, hardware, port.clock), port, config["model"])
+    return Node(config, open_source(config, hardware, port.clock), port, config["models"])
 
 
 def forgive() -> None:
@@ -66,9 +76,7 @@ def _run_node() -> None:
     from enose.ports.micropython.hardware import Hardware
 
     try:
-        config = _read(CONFIG)
-        if config.get("format") != FORMAT:
-            raise EnoseError(f"{CONFIG} is missing, or is not for this firmware: run enose flash again")
+        config = read_config()
         hardware = Hardware(config)
         try:
             assemble(config, hardware, watchdog.feed).run()
@@ -82,7 +90,7 @@ def _run_node() -> None:
         time.sleep_ms(RETRY_S * 1000)  # type: ignore[attr-defined]  # time to read that, and to press Ctrl-C
 
 
-def _read(name: str) -> "dict[str, Any]":
+def _read(name: str) -> Table:
     try:
         with open(name) as file:
             return _shared(json.load(file), {})

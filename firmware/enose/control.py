@@ -1,21 +1,18 @@
 """What each remote command does. A node imports this only when the first one arrives."""
 
+import os
 from binascii import a2b_base64
 
 from enose.errors import EnoseError
-from enose.inference import SENT
+from enose.inference import MOST_MODELS, SENT
 from enose.link.commands import Commands
-from enose.model.compatibility import check_cycle
+from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from enose.node import Node
 
-    Table = dict[str, Any]
-
-ACTIONS = ("status", "sniff", "pause", "resume", "cycle", "restart", "update", "rollback")
+ACTIONS = ("status", "sniff", "pause", "resume", "cycle", "restart", "update", "remove", "rollback")
 INCOMING = "incoming-"
 BOARD_CHUNK_BYTES, LINUX_CHUNK_BYTES = 1024, 49_152
 ENVELOPE_BYTES = 512
@@ -27,71 +24,94 @@ class Control:
         self.node, self.store, self.inference = node, node.port.store, node.inference
         memory = node.config["memory"]
         self.chunk_bytes = BOARD_CHUNK_BYTES if memory else LINUX_CHUNK_BYTES
-        self.most_bytes = (
-            max(memory["model_bytes"], self.inference.installed_bytes) if memory else MAX_MODEL_BYTES
-        )
+        self.most_bytes = memory["model_bytes"] if memory else MAX_MODEL_BYTES
+        for model_id, path in zip(self.inference.installed, self.inference.paths):
+            if memory and model_id != path:  # flashing left room for models as large as these
+                self.most_bytes = max(self.most_bytes, os.stat(path)[6])
         max_bytes = self.chunk_bytes * 4 // 3 + ENVELOPE_BYTES
         key = node.port.secrets.get("command_key")
         self.receive = Commands(node.config["node"], key, max_bytes, self.act).receive
 
-    def act(self, command: "Table") -> "Table | None":
+    def act(self, command: Table) -> "Table | None":
         if command.get("do") not in ACTIONS:
             raise EnoseError(f"there is no such command; there are {', '.join(ACTIONS)}")
         return getattr(self, command["do"])(command)
 
-    def status(self, _: "Table") -> "Table":
+    def status(self, _: Table) -> Table:
         return {"health": self.node.health(), "cycle": self.node.steering["cycle"]}
 
-    def sniff(self, _: "Table") -> None:
+    def sniff(self, _: Table) -> None:
         self.node.source.sniff()
 
-    def pause(self, _: "Table") -> None:
+    def pause(self, _: Table) -> None:
         self.node.steer({"paused": True})
 
-    def resume(self, _: "Table") -> None:
+    def resume(self, _: Table) -> None:
         self.node.steer({"paused": False})
 
-    def cycle(self, command: "Table") -> "Table":
+    def cycle(self, command: Table) -> Table:
         changes = command.get("settings")
         if not isinstance(changes, dict):
             raise EnoseError("a cycle is a table of settings")
         settings = dict(self.node.steering["cycle"])
         settings.update(changes)
-        if self.inference.model:
-            check_cycle(self.inference.model, settings, "this command")
+        for one in self.inference.running.values():
+            from enose.model.compatibility import check_cycle  # it needs ulab, as the model does
+
+            check_cycle(one.model, settings, "this command")
         self.node.steer({"cycle": settings})
         return {"cycle": settings}
 
-    def restart(self, _: "Table") -> None:
+    def restart(self, _: Table) -> None:
         self.node.crashes.forgive()
         self.node.stop("restart")
 
-    def update(self, command: "Table") -> "Table":
+    def update(self, command: Table) -> Table:
         """Takes one chunk, or none. The reply's `have` is where the next must start."""
         model_id, size = command.get("model"), command.get("size")
         if not isinstance(model_id, str) or len(model_id) != 12 or model_id.strip("0123456789abcdef"):
             raise EnoseError("an update needs the model's id")
         if type(size) is not int or not 0 < size <= self.most_bytes:
             raise EnoseError(f"the model has {size} bytes, and this node has room for {self.most_bytes}")
-        if self.inference.model and self.inference.model.id == model_id:
+        if model_id in self.inference.running:
             return {"model": model_id}
+        ids = self._with(model_id, command)
         have = self._take(INCOMING + model_id, command)
         if have < size:
             return {"have": have, "chunk_bytes": self.chunk_bytes}
-        self._switch(INCOMING + model_id, model_id)
+        self._switch(model_id, ids)
         return {"model": model_id}
 
-    def rollback(self, _: "Table") -> "Table":
-        if not self.inference.sent:
-            raise EnoseError("there is nothing to roll back: no model has been sent since the last install")
-        if not self.inference.choose(self.inference.sent[:-1]):
-            raise EnoseError(self.store.fault)
-        self._changed()
-        self.inference.load()
-        self.inference.sit_out_exposure()
-        return {"model": self.inference.model and self.inference.model.id}
+    def remove(self, command: Table) -> Table:
+        ids = self._without(command.get("model"))
+        return self._change(self.inference.changes[-1:] + [ids])
 
-    def _take(self, name: str, command: "Table") -> int:
+    def rollback(self, _: Table) -> Table:
+        if not self.inference.changes:
+            raise EnoseError("there is nothing to roll back: no model has been sent since the last install")
+        return self._change(self.inference.changes[:-1])
+
+    def _without(self, model_id: object) -> list[str]:
+        chosen = self.inference.chosen()
+        if model_id not in chosen:
+            raise EnoseError(f"this node has no model {model_id}. It has {', '.join(chosen) or 'none'}")
+        return [other for other in chosen if other != model_id]
+
+    def _with(self, model_id: str, command: Table) -> list[str]:
+        """The ids of the models that an update would leave."""
+        chosen = self.inference.chosen()
+        if model_id in chosen:
+            return chosen
+        if command.get("add") or not chosen:
+            if len(chosen) >= MOST_MODELS:
+                raise EnoseError(f"a node runs at most {MOST_MODELS} models: remove or replace one")
+            return chosen + [model_id]
+        if len(chosen) > 1 and not command.get("replace"):
+            raise EnoseError(f"this node has the models {', '.join(chosen)}: give --replace ID or --add")
+        kept = self._without(command.get("replace") or chosen[0])
+        return [other if other in kept else model_id for other in chosen]
+
+    def _take(self, name: str, command: Table) -> int:
         for other in self.store.names(INCOMING):
             if other != name:
                 self.store.remove(other)
@@ -105,27 +125,26 @@ class Control:
                 raise EnoseError(self.store.fault)
         return self.store.size(name)
 
-    def _switch(self, name: str, model_id: str) -> None:
-        inference, was_running = self.inference, bool(self.inference.model)
-        inference.release()
+    def _switch(self, model_id: str, ids: list[str]) -> None:
+        inference, name, before = self.inference, INCOMING + model_id, self.inference.ids()
+        inference.keep_only(ids)
         try:
-            inference.open(self.store.path(name))
-            if inference.model.id != model_id:
-                raise EnoseError("it is not the model that was announced")
+            inference.open(model_id, self.store.path(name), True)
             self.store.rename(name, SENT + model_id)
-            earlier = [sent for sent in inference.sent if sent != SENT + model_id][-1:]
-            if not inference.choose(earlier + [SENT + model_id], on_trial=True):
-                raise EnoseError(self.store.fault)
-            self._changed()
+            earlier = [other for other in inference.changes if other != ids][-1:]
+            self._change(earlier + [ids], model_id)
         except (EnoseError, OSError) as error:
-            inference.model = inference.runner = None
+            inference.running.pop(model_id, None)
             self.store.remove(name)
-            if was_running:
-                inference.load()
+            if before:
+                inference.load(True)
             raise EnoseError(f"{error}. The node goes on as before")
-        finally:
-            inference.sit_out_exposure()
 
-    def _changed(self) -> None:
-        self.inference.problem = ""
+    def _change(self, changes: list[list[str]], on_trial: str | None = None) -> Table:
+        if not self.inference.choose(changes, on_trial):
+            raise EnoseError(self.store.fault)
+        self.inference.problems.clear()
         self.node.crashes.forgive()
+        self.inference.load(True)
+        ids = self.inference.ids()
+        return {"model": ids[0] if ids else None, "models": ids}

@@ -1,172 +1,194 @@
-"""The model that a node runs: the installed one, or one sent later. Its faults never stop the node."""
+"""Which models a node runs. When one fails, the node and the other models go on."""
 
 import gc
 from binascii import hexlify
 
 from enose.errors import EnoseError
+from enose.types import Row, Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from enose.interfaces import RowSource
     from enose.ports.store import Store
+    from enose.running_model import RunningModel
 
-CHOICE, STATE, SENT = "models", "curve", "model-"
+CHOICE, SENT, MEMORY = "models", "model-", "memory-"
+MOST_MODELS = 4
 SAVE_MS = 300_000
-STALE_MS = 6 * 3_600_000  # after so long switched off, a curve's state would mislead it
+STALE_MS = 6 * 3_600_000  # after this long switched off, a model's saved state would mislead it
 FAILURES_TO_SET_ASIDE = 3
 
 
 class Inference:
-    """`sent` names the last two models that were sent. The newest is on trial until it has given a result."""
+    """Runs the installed models, or those that commands have chosen since.
 
-    def __init__(self, store: "Store", installed: str | None, source: "Any", owner: str) -> None:
-        self.store, self.installed, self.source, self.owner = store, installed, source, owner
-        self.installed_id, self.installed_bytes = _identify(installed)
+    `changes` holds the list of model ids after each of the last two commands. `on_trial` is the id of a
+    model that was just sent. It is rolled back if it fails before its first result.
+    """
+
+    def __init__(self, store: "Store", paths: list[str], source: "RowSource", owner: str) -> None:
+        self.store, self.paths, self.source, self.owner = store, paths, source, owner
+        self.installed = [_identify(path) for path in paths]
         saved = store.load(CHOICE)
-        if saved and saved["installed"] != self.installed_id:
-            saved = {}  # a model that is deployed or flashed replaces those that were sent
-            if self.installed_id:
+        if "sent" in saved or store.size("curve"):
+            from enose.upgrade import single_model_state
+
+            saved = single_model_state(store, saved, CHOICE, MEMORY)
+        if saved and saved["installed"] != self.installed:
+            saved = {}  # models that are deployed or flashed replace those that were sent
+            if paths and not set(paths) & set(self.installed):
                 self.choose([])
-        self.sent: list[str] = saved.get("sent", [])
-        self.on_trial: bool = saved.get("on_trial", False)
-        self.model: Any = None
-        self.runner: Any = None
-        self.problem = ""
-        self.mid_exposure = self.resumed = False
-        self.unix_ms: int | None = None  # of the last dated row that the runner's state has seen
-        self.failures = self.save_at_ms = 0
+        self.changes: list[list[str]] = saved.get("changes", [])
+        self.on_trial: str | None = saved.get("on_trial")
+        self.running: dict[str, RunningModel] = {}
+        self.problems: dict[str, str] = {}  # these two are by model id
+        self.failures: dict[str, int] = {}
+        self.unix_ms: int | None = None  # of the last row that had a date
+        self.save_at_ms = 0
+
+    def chosen(self, back: int = 0) -> list[str]:
+        """The ids of the models that should run now, or that did `back` changes ago."""
+        return self.changes[-1 - back] if len(self.changes) > back else self.installed
+
+    def ids(self) -> list[str]:
+        """The ids of the models that do run, in the order given."""
+        return [model_id for model_id in self.chosen() if model_id in self.running]
 
     def start(self, crashed: bool) -> None:
         if crashed and self.on_trial:
-            self._give_up("the node crashed")
+            self._give_up(self.on_trial, "the node crashed", False)
         else:
-            self.load()
+            self.load(False)
 
-    def load(self) -> None:
-        """Run the newest model that works."""
-        path = self.store.path(self.sent[-1]) if self.sent else self.installed
-        try:
-            self.release()
-            if path:
-                self.open(path)
-        except EnoseError as error:
-            self._give_up(str(error))
+    def load(self, late: bool) -> None:
+        """Stop the models that are no longer chosen, and start the others. `late` is RunningModel's."""
+        self.keep_only(self.chosen())
+        for model_id in self.chosen():
+            if model_id not in self.running and model_id in self.chosen():  # a rollback changes the choice
+                self._load(model_id, late)
 
-    def open(self, path: str) -> None:
-        """Check a model against the rig and its own test vectors, and run it."""
-        try:
-            from enose.model import compatibility, file
-
-            model = file.load(path)
-            self.columns = compatibility.columns(model.channels, self.source.channels, self.owner)
-            compatibility.check_period(model, self.source.period_ms, self.owner)
-            if hasattr(self.source, "cycle"):
-                compatibility.check_cycle(model, self.source.cycle.settings, self.owner)
-            compatibility.self_check(model)
-            runner = model.runner()
-            # These have served, and a board wants their heap. Only a curve is ever built again.
-            model.vectors, model.stages = [], model.stages if model.kind == "curve" else []
-            saved = self.store.load(STATE)
-            self.resumed = saved.get("model") == model.id
-            if self.resumed:
-                runner.restore(saved["state"])
-                self.unix_ms = saved["time"]
-        except Exception as error:
-            raise EnoseError(_reason(error))
-        self.model, self.runner, self.failures, self.mid_exposure = model, runner, 0, False
-
-    def release(self) -> None:
-        """A board has no heap for two models."""
+    def keep_only(self, ids: list[str]) -> None:
+        """A board has no heap for an old model beside its replacement."""
         self.save()
-        self.model = self.runner = None
+        self.running = {key: one for key, one in self.running.items() if key in ids}
         gc.collect()
 
-    def sit_out_exposure(self) -> None:
-        """A model that has missed the start of an exposure must not judge the rest."""
-        self.mid_exposure = bool(self.model) and self.model.kind != "curve" and self.source.phase == "sample"
-
-    def date(self, unix_ms: int | None) -> None:
-        """Call before each row. A curve that was last fed long ago, as in another cure, starts afresh."""
-        if unix_ms and self.unix_ms and unix_ms - self.unix_ms > STALE_MS and self.resumed:
-            self.runner = self.model and self.model.runner()
-        if unix_ms:
-            self.unix_ms, self.resumed = unix_ms, False
-
-    def push(self, values: "list[Any]", phase: str, uptime_ms: int, ended: bool) -> "list[dict[str, Any]]":
-        """The results of one row of the rig. `ended` marks an exposure's last."""
-        if not self.runner:
-            return []
-        if self.mid_exposure:
-            self.mid_exposure = phase == "sample" and not ended
-            return []
+    def open(self, model_id: str, path: str, late: bool) -> None:
         try:
-            latest = self.runner.push([values[column] for column in self.columns], phase, uptime_ms)
-            results = [result for result in (latest, self.runner.end() if ended else None) if result]
+            from enose.running_model import RunningModel
+
+            opened = RunningModel(path, self.source, self.owner, self.store.load(MEMORY + model_id), late)
         except Exception as error:
-            if isinstance(error, EnoseError) and not self.on_trial:
-                self.failures = 0  # it refuses this exposure, and may take the next
-            self._failed(_reason(error))
-            self.mid_exposure = self.mid_exposure and not ended
-            return []
-        if results and results[-1].get("final", True):
-            self._succeeded()
-        if uptime_ms >= self.save_at_ms:
-            self.save_at_ms = uptime_ms + SAVE_MS
+            raise EnoseError(_reason(error))
+        if opened.model.id != model_id:
+            raise EnoseError("it is not the model that was announced")
+        self.running[model_id] = opened
+
+    def push(self, row: Row, unix_ms: int | None, ended: bool) -> list[tuple[str, Table]]:
+        """Each result for one row of the rig, with its model's id. `ended` marks an exposure's last row."""
+        found = []
+        self.unix_ms = unix_ms or self.unix_ms
+        for model_id in self.ids():
+            try:
+                results = self._fresh(model_id).push(row[0], row[1], row[2], ended)
+            except Exception as error:
+                self._failed(model_id, error, not ended)
+                continue
+            if results and results[-1].get("final", True):
+                self._succeeded(model_id)
+            found += [(model_id, result) for result in results]
+        if row[2] >= self.save_at_ms:
+            self.save_at_ms = row[2] + SAVE_MS
             self.save()
-        return results
+        return found
 
     def save(self) -> None:
-        if self.runner and (state := self.runner.state()) is not None:
-            self.store.save(STATE, {"model": self.model.id, "time": self.unix_ms, "state": state})
+        for model_id, one in self.running.items():
+            if kept := one.runner.state():
+                self.store.save(MEMORY + model_id, {"time": one.saved_unix_ms or self.unix_ms, "kept": kept})
 
-    def choose(self, sent: list[str], on_trial: bool = False) -> bool:
-        """The switch is this one atomic write. Says whether it was stored."""
-        if not self.store.save(CHOICE, {"installed": self.installed_id, "sent": sent, "on_trial": on_trial}):
+    def choose(self, changes: list[list[str]], on_trial: str | None = None) -> bool:
+        """Store the choice in one atomic write, and delete what it no longer needs. False if that failed."""
+        if not self.store.save(
+            CHOICE, {"installed": self.installed, "changes": changes, "on_trial": on_trial}
+        ):
             return False
-        self.sent, self.on_trial = sent, on_trial
-        for name in self.store.names(SENT):
-            if name not in sent:
-                self.store.remove(name)
+        self.changes, self.on_trial = changes, on_trial
+        for prefix in (SENT, MEMORY):
+            for name in self.store.names(prefix):
+                if not any(name[len(prefix) :] in ids for ids in changes + [self.installed]):
+                    self.store.remove(name)
         return True
 
-    def _succeeded(self) -> None:
-        if self.failures:
-            self.failures, self.problem = 0, ""
-        if self.on_trial:
-            self.choose(self.sent)
+    def _load(self, model_id: str, late: bool) -> None:
+        is_installed = model_id in self.installed
+        path = (
+            self.paths[self.installed.index(model_id)] if is_installed else self.store.path(SENT + model_id)
+        )
+        try:
+            self.open(model_id, path, late)
+        except EnoseError as error:
+            self._give_up(model_id, str(error), late)
 
-    def _failed(self, why: str) -> None:
-        failures = self.failures + 1
-        self.model = self.runner = None
-        if self.on_trial or failures >= FAILURES_TO_SET_ASIDE:
-            self._give_up(why)
+    def _fresh(self, model_id: str) -> "RunningModel":
+        """A model whose saved state is old, as from another cure, starts again once the clock shows that."""
+        saved_ms = self.running[model_id].saved_unix_ms
+        if saved_ms and self.unix_ms:
+            self.running[model_id].saved_unix_ms = None
+            if self.unix_ms - saved_ms > STALE_MS:
+                self._forget(model_id)
+                self._load(model_id, False)
+        return self.running[model_id]
+
+    def _forget(self, model_id: str) -> None:
+        self.running.pop(model_id, None)
+        self.store.remove(MEMORY + model_id)
+        gc.collect()
+
+    def _succeeded(self, model_id: str) -> None:
+        if self.failures.pop(model_id, 0):
+            self.problems.pop(model_id, None)
+        if self.on_trial == model_id:
+            self.choose(self.changes)
+
+    def _failed(self, model_id: str, error: Exception, late: bool) -> None:
+        if model_id not in self.running:
+            return  # it was rolled back during this row
+        # An EnoseError refuses only this exposure, so those do not add up.
+        count = 1 if isinstance(error, EnoseError) else self.failures.get(model_id, 0) + 1
+        self._forget(model_id)
+        if self.on_trial == model_id or count >= FAILURES_TO_SET_ASIDE:
+            self._give_up(model_id, _reason(error), late)
         else:
-            self.problem = f"the model failed: {why}"
-            self.store.remove(STATE)
-            self.load()
-            self.failures = failures
-        self.sit_out_exposure()
+            self.failures[model_id] = count
+            self._report(model_id, "failed", _reason(error))
+            self._load(model_id, late)
 
-    def _give_up(self, why: str) -> None:
-        if not self.sent:
-            self.problem = f"the model is set aside: {why}"
+    def _give_up(self, model_id: str, why: str, late: bool) -> None:
+        """Undo the last change if it brought this model. Otherwise only set the model aside."""
+        self.failures.pop(model_id, None)
+        if model_id in self.chosen(1):
+            self._report(model_id, "is set aside", why)
             return
-        self.problem = f"the model {self.sent[-1][len(SENT) :]} was rolled back: {why}"
-        self.sent, self.on_trial = self.sent[:-1], False  # even if the disk refuses
-        self.choose(self.sent)
-        self.load()
+        self.problems[model_id] = f"the model {model_id} was rolled back: {why}"
+        self.changes, self.on_trial = self.changes[:-1], None  # even if the disk refuses
+        self.choose(self.changes)
+        self.load(late)
+
+    def _report(self, model_id: str, what: str, why: str) -> None:
+        name = "the model " + model_id if len(self.chosen()) > 1 else "the model"
+        self.problems[model_id] = f"{name} {what}: {why}"
 
 
 def _reason(error: Exception) -> str:
     return str(error) if isinstance(error, EnoseError) else f"{type(error).__name__}: {error}"
 
 
-def _identify(path: str | None) -> tuple[str | None, int]:
-    """A model's id and size, without loading it."""
+def _identify(path: str) -> str:
+    """A model's id, without loading it. A file that cannot be read stands under its path."""
     try:
-        with open(path or "", "rb") as file:
-            size = file.seek(-32, 2) + 32
-            return hexlify(file.read(6)).decode(), size
+        with open(path, "rb") as file:
+            file.seek(-32, 2)
+            return hexlify(file.read(6)).decode()
     except OSError:
-        return None, 0
+        return path

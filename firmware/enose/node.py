@@ -1,4 +1,4 @@
-"""The node: rows from a source, through the model, into the outbox, and out to the broker."""
+"""The node: rows from a source, through the models, into the outbox, and out to the broker."""
 
 import json
 
@@ -9,12 +9,13 @@ from enose.inference import Inference
 from enose.link import records, uplink
 from enose.link.journal import Journal
 from enose.link.outbox import Outbox
+from enose.types import Row, Table, Values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Table = dict[str, Any]
+    from enose.interfaces import Port, RowSource
 
 BUSY_MS, IDLE_MS = 20, 200
 CHECK_MS, HEALTH_MS = 1000, 60_000
@@ -24,38 +25,30 @@ STEERING = "steering"
 
 
 class Node:
-    """`source` is a Rig, or stands in for one. `port` is all that the node needs of its platform:
+    """`models` are the paths of the installed models. `log` is a RotatingLog, or None.
 
-    clock            uptime_ms(), unix_ms() (None until trusted) and sleep_ms(ms); may be simulated
-    real_clock       the same, never simulated: it times the link
-    store, secrets   a Store, and a dict that may have mqtt_password and command_key
-    connect(dict)    makes the transport
-    reset_cause      power, watchdog or crash
-    feed()           feeds the watchdog
-    free_memory()    in bytes, or None
-    say(text)        tells whoever is watching of a fault
-    show(json)       prints a result, where there is no broker
-
-    An `outbox.max_bytes` of 0 in `config` stores nothing. `log` is a RotatingLog.
+    An `outbox.max_bytes` of 0 in `config` stores nothing.
     """
 
-    def __init__(self, config: "Table", source: "Any", port: "Any", model: str | None, log: "Any" = None):
+    def __init__(
+        self, config: Table, source: "RowSource", port: "Port", models: list[str], log: "Any" = None
+    ):
         self.config, self.source, self.port, self.log = config, source, port, log
         self.crashes = Crashes(port.store, port.reset_cause)
         self._restore_steering()
-        self.inference = Inference(port.store, model, source, config["name"])
+        self.inference = Inference(port.store, models, source, config["name"])
         if not self.crashes.safe_mode:
             self.inference.start(self.crashes.crashed)
         max_bytes = config["outbox"]["max_bytes"]
         self.outbox = Outbox(port.store, max_bytes) if max_bytes else None
         self.scans = hasattr(source, "summary")  # its rows go to the model, and one reading sums them up
-        self.units = source.summary_units if self.scans else source.units
+        self.units = getattr(source, "summary_units", source.units)
         self.journal = Journal(list(self.units) if self.scans else source.channels, port.clock, self.outbox)
         self.link = self._open_link()
         self.control: Any = None
         self.ending = self.log_fault = self.phase = ""
         self.told: list[Any] = [None, []]  # the state and the troubles in the last health
-        self.announced: Any = None
+        self.announced: list[str] | None = None
         self.check_at_ms = self.health_at_ms = 0
         self.progress_ms = port.real_clock.uptime_ms()
 
@@ -84,7 +77,7 @@ class Node:
     def step(self) -> int:
         """Do what is due, without waiting. Returns the real milliseconds until the link needs a turn."""
         row = self.source.poll()
-        urgent = self._sample(*row) if row else False
+        urgent = self._sample(row) if row else False
         now_ms = self.port.real_clock.uptime_ms()
         if self.outbox:
             self.outbox.poll(now_ms, urgent or self.source.finished)
@@ -113,7 +106,7 @@ class Node:
         if self.outbox:
             self.outbox.close()
 
-    def steer(self, changes: "Table") -> None:
+    def steer(self, changes: Table) -> None:
         """Pause, resume or change the cycle. That lasts across restarts, until the board's cycle changes."""
         if "cycle" in changes:
             self.source.set_cycle(changes["cycle"])
@@ -122,22 +115,25 @@ class Node:
         self.steering.update(changes)
         self.port.store.save(STEERING, self.steering)
 
-    def status(self) -> "Table":
-        model = self.inference.model
+    def status(self) -> Table:
+        models = [self.inference.running[model_id].model for model_id in self.inference.ids()]
         return {
             "state": "offline" if self.ending else "online",
             "boot": self.journal.boot,
             "firmware": __version__,
             "board": self.config["name"],
             "period_ms": None if self.scans else self.source.period_ms or self.config["period_ms"],
-            "model": model and model.id,
-            "labels": model.labels if model else [],
+            "model": models[0].id if models else None,
+            "labels": models[0].labels if models else [],
+            "models": [
+                {"id": m.id, "kind": m.kind, "labels": m.labels, "outputs": m.outputs} for m in models
+            ],
             "units": self.units,
         }
 
-    def health(self) -> "Table":
-        uptime_ms, inference = self.port.clock.uptime_ms(), self.inference
-        health = {
+    def health(self) -> Table:
+        uptime_ms, ids = self.port.clock.uptime_ms(), self.inference.ids()
+        health: Table = {
             "boot": self.journal.boot,
             "time": self.journal.time(uptime_ms),
             "uptime_ms": uptime_ms,
@@ -152,10 +148,13 @@ class Node:
             "free_disk": self.port.store.free_bytes(),
             "reset_cause": self.crashes.cause,
             "firmware": __version__,
-            "model": inference.model and inference.model.id,
+            "model": ids[0] if ids else None,
+            "models": ids,
             "safe_mode": self.crashes.safe_mode,
         }
-        health.update(inference.runner.health() if inference.runner else {})
+        for one in self.inference.running.values():
+            for key, value in one.runner.health().items():
+                health[key] = health.get(key) or value
         return health
 
     def _open_link(self) -> uplink.Uplink | None:
@@ -179,16 +178,16 @@ class Node:
             except EnoseError as error:
                 self.port.say(f"a command that was sent earlier is set aside: {error}")
 
-    def _sample(self, values: "list[Any]", phase: str, uptime_ms: int) -> bool:
+    def _sample(self, row: Row) -> bool:
         """Says whether someone may be waiting for this row: a new phase, or a verdict."""
+        values, phase, uptime_ms = row
         self.journal.follow_clock()
         unix_ms = self.journal.time(uptime_ms)
-        self.inference.date(unix_ms)
         items = self._readings(values, phase, uptime_ms)
-        shown = len(items) if self.inference.model else 0
+        shown = len(items) if self.inference.running else 0
         urgent, self.phase = phase != self.phase, phase
-        for result in self.inference.push(values, phase, uptime_ms, self.source.exposure_ended):
-            items.append(self.journal.result(result, self.inference.model.id, uptime_ms))
+        for model_id, result in self.inference.push(row, unix_ms, self.source.exposure_ended):
+            items.append(self.journal.result(result, model_id, uptime_ms))
             urgent = urgent or result.get("final", False)
         for item in () if self.link else items[shown:]:
             self.port.show(records.message(item)[1])
@@ -200,10 +199,10 @@ class Node:
                 self.log_fault = f"cannot write the log: {error}"
         return urgent
 
-    def _readings(self, values: "list[Any]", phase: str, uptime_ms: int) -> "list[records.Item]":
+    def _readings(self, values: Values, phase: str, uptime_ms: int) -> "list[records.Item]":
         if not self.scans:
             return [self.journal.reading(values, phase, uptime_ms)]
-        summary = [self.source.summary[name] for name in self.units]
+        summary = [self.source.summary[name] for name in self.units]  # type: ignore[attr-defined]
         return [] if phase == "sample" else [self.journal.reading(summary, "sample", uptime_ms)]
 
     def _hear(self, event: "tuple[Any, ...]", now_ms: int) -> None:
@@ -230,12 +229,12 @@ class Node:
         for text in troubles:
             if text not in self.told[1]:
                 self.port.say(text)
-        model = self.inference.model and self.inference.model.id
-        told = [(model, self.source.phase, self.steering["paused"]), troubles]
+        ids = self.inference.ids()
+        told = [(ids, self.source.phase, self.steering["paused"]), troubles]
         if self.link and self.link.connected:
-            if self.announced != [model]:
+            if self.announced != ids:
                 self._announce(self.link)
-                self.announced = [model]
+                self.announced = ids
             if told != self.told or now_ms >= self.health_at_ms:
                 self.link.post("health", self.health())
                 self.health_at_ms = now_ms + HEALTH_MS
@@ -247,7 +246,7 @@ class Node:
         if self.config["mqtt"]["discovery"]:
             from enose.link import discovery
 
-            kind = self.inference.model and self.inference.model.kind
+            kind = status["models"] and status["models"][0]["kind"]
             link.announcements = discovery.messages(status, self.config["node"], kind)
 
     def _problems(self) -> list[str]:
@@ -255,8 +254,8 @@ class Node:
         full = "the outbox is full: old records are being thinned" if self.outbox and self.outbox.full else ""
         link = self.link.fault if self.link else ""
         unread = self.outbox.fault if self.outbox else ""
-        problems = (safe, self.inference.problem, self.port.store.fault, unread, full, link, self.log_fault)
-        return [text for text in problems if text]
+        others = [self.port.store.fault, unread, full, link, self.log_fault]
+        return [text for text in [safe] + sorted(self.inference.problems.values()) + others if text]
 
     def _say_goodbye(self, link: uplink.Uplink) -> None:
         self.ending = self.ending or "stop"

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from enose.errors import EnoseError
-from enose.model import compatibility, file
+from enose.inference import MOST_MODELS
+from enose.model import file
 from enose_host import shipped
 
 
@@ -18,10 +19,22 @@ def load(name: str | Path) -> file.Model:
 def tested(name: str | Path) -> file.Model:
     """The model, once it has passed its test vectors here."""
     model = load(name)
+    if not (Path(__file__).with_name("tasks") / str(model.kind) / "task.py").is_file():
+        raise EnoseError(f"{name} is a model of the unknown kind '{model.kind}': update enose")
     with _refusing(name):
-        compatibility.self_check(model)
+        model.runner().check(model.vectors)
         model.about()
     return model
+
+
+def for_node(names: list[str]) -> list[file.Model]:
+    """The tested models that one node is to run."""
+    if len(names) > MOST_MODELS:
+        raise EnoseError(f"a node runs at most {MOST_MODELS} models, and {len(names)} are given")
+    models = [tested(name) for name in names]
+    if len({model.id for model in models}) < len(models):
+        raise EnoseError(f"the same model is given twice among {', '.join(names)}")
+    return models
 
 
 @contextmanager
@@ -34,7 +47,7 @@ def _refusing(name: str | Path) -> Iterator[None]:
 
 
 def check_target(path: Path) -> None:
-    """A slip of `-o` must not destroy a recording: only a model, or nothing, may be replaced by a model."""
+    """A model may replace only another model, so that a mistake in `-o` cannot destroy a recording."""
     if path.is_dir():
         raise EnoseError(f"{path} is a folder: name a file, such as {path / 'smells.enose'}")
     if path.is_file():

@@ -1,6 +1,6 @@
 """Phrases that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 20
 
@@ -13,3 +13,15 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def listed(names: Iterable[str], most: int = MOST_LISTED) -> str:
     every = list(names)
     return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """A table as text, with its columns lined up."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def names_in(text: str | Sequence[str] | None) -> list[str] | None:
+    """A list of names, from a list or from text such as "A,B"."""
+    parts = text.split(",") if isinstance(text, str) else text
+    return None if parts is None else [name.strip() for name in parts if name.strip()] or None

@@ -90,7 +90,7 @@ print(json.dumps([running - before, gc.mem_alloc() - before]))
     assert stopped < running / 2  # names that were interned stay
 
 
-@pytest.mark.parametrize("text", ["", '{"format": 2}'])
+@pytest.mark.parametrize("text", ["", '{"format": 99}'])
 def test_a_bad_config_is_named(tree, text):
     (tree / "config.json").write_text(text)
     script = f"sys.path.insert(0, 'bench')\nimport time\n{FAST}{MAIN}"

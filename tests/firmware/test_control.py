@@ -1,6 +1,5 @@
 import hmac
 import json
-from base64 import b64encode
 from hashlib import sha256
 
 import pytest
@@ -9,9 +8,8 @@ from hypothesis import strategies as st
 
 from enose.control import ACTIONS
 from enose.link.commands import Commands, seal
-from enose.model.classifier import Classifier
 from enose.model.file import load
-from support.nodes import KEY, Bench
+from support.nodes import KEY, Bench, break_model, send_model
 
 BOARD_MEMORY = {"heap_bytes": 150_000, "flash_bytes": 848_000, "model_bytes": 24_000}
 JSON = st.recursive(
@@ -23,16 +21,6 @@ JSON = st.recursive(
 
 class PowerCut(BaseException):
     pass
-
-
-def update(bench, path, data=None, chunks=10**6):
-    data = data or path.read_bytes()
-    about = {"model": load(str(path)).id, "size": len(data)}
-    reply = bench.ask("update", **about)
-    while "have" in reply and (chunks := chunks - 1) >= 0:
-        chunk = b64encode(data[reply["have"] :][: reply["chunk_bytes"]]).decode()
-        reply = bench.ask("update", **about, offset=reply["have"], data=chunk)
-    return reply
 
 
 def model_of(bench):
@@ -66,7 +54,7 @@ def test_a_cycle_that_cannot_work_is_refused(tmp_path, models):
     assert "cycle.sample must last" in bench.ask("cycle", settings={"sample_ms": 0})["error"]
     assert bench.ask("status")["cycle"] == bench.node.config["cycle"]
     continuous = Bench(tmp_path / "other", cycle=bench.node.config["cycle"] | {"mode": "continuous"})
-    assert "needs a baseline" in update(continuous, models[1])["error"]
+    assert "needs a baseline" in send_model(continuous, models[1])["error"]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +119,7 @@ def test_no_mangled_command_is_carried_out(edits):
 @settings(max_examples=60)
 @given(
     st.sampled_from(ACTIONS),
-    st.dictionaries(st.sampled_from(["settings", "model", "size", "offset", "data"]), JSON),
+    st.dictionaries(st.sampled_from(["settings", "model", "size", "offset", "data", "add", "replace"]), JSON),
 )
 def test_no_signed_command_crashes_the_node(tmp_path_factory, action, fields):
     plausible = {"model": "0123456789ab", "size": 2, "offset": 0}
@@ -141,7 +129,7 @@ def test_no_signed_command_crashes_the_node(tmp_path_factory, action, fields):
 
 def test_updates_switch_models_and_roll_back_in_turn(tmp_path, models):
     bench = Bench(tmp_path, model=models[0])
-    assert [update(bench, path)["model"] for path in models[1:]] == ids(models[1:])
+    assert [send_model(bench, path)["model"] for path in models[1:]] == ids(models[1:])
     assert model_of(bench) == ids(models)[2]
     bench = Bench(tmp_path, model=models[0])
     assert bench.run(150).heard("result")[-1]["model"] == ids(models)[2]
@@ -150,15 +138,15 @@ def test_updates_switch_models_and_roll_back_in_turn(tmp_path, models):
 
 
 def test_a_newly_installed_model_replaces_one_that_was_sent(tmp_path, models):
-    update(Bench(tmp_path, model=models[0]), models[1])
+    send_model(Bench(tmp_path, model=models[0]), models[1])
     assert model_of(Bench(tmp_path, model=models[2])) == ids(models)[2]
 
 
 def test_a_board_takes_small_chunks_and_resumes_after_a_restart(tmp_path, models):
-    assert update(Bench(tmp_path, memory=BOARD_MEMORY), models[1], chunks=2)["have"] == 2048
+    assert send_model(Bench(tmp_path, memory=BOARD_MEMORY), models[1], chunks=2)["have"] == 2048
     bench = Bench(tmp_path, memory=BOARD_MEMORY)
-    assert update(bench, models[1], chunks=0)["have"] == 2048
-    assert update(bench, models[1])["model"] == ids(models)[1]
+    assert send_model(bench, models[1], chunks=0)["have"] == 2048
+    assert send_model(bench, models[1])["model"] == ids(models)[1]
     assert "room for 24000" in bench.ask("update", model="0" * 12, size=24_001)["error"]
 
 
@@ -166,15 +154,15 @@ def test_an_update_cut_at_any_write_leaves_a_working_model(tmp_path, models):
     outcomes = []
     for life in range(1, 100):
         bench = Bench(tmp_path / str(life), model=models[0], memory=BOARD_MEMORY)
-        update(bench, models[1])
+        send_model(bench, models[1])
         cut_power(bench.port.store, life)
         try:
-            update(bench, models[2])
+            send_model(bench, models[2])
             break
         except PowerCut:
             after = Bench(tmp_path / str(life), model=models[0], memory=BOARD_MEMORY)
             outcomes.append(model_of(after))
-            assert not after.said and update(after, models[2])["model"] == ids(models)[2]
+            assert not after.said and send_model(after, models[2])["model"] == ids(models)[2]
     assert life < 99 and set(outcomes) == set(ids(models[1:]))
 
 
@@ -195,31 +183,28 @@ def cut_power(store, life):
 
 def test_a_corrupt_or_other_model_is_refused_and_the_old_one_goes_on(tmp_path, models):
     bench, data = Bench(tmp_path, model=models[0]), models[1].read_bytes()
-    assert "checksum" in update(bench, models[1], data[:999] + b"??" + data[1001:])["error"]
-    assert "not the model that was announced" in update(bench, models[1], models[2].read_bytes())["error"]
+    assert "checksum" in send_model(bench, models[1], data[:999] + b"??" + data[1001:])["error"]
+    assert "not the model that was announced" in send_model(bench, models[1], models[2].read_bytes())["error"]
     assert bench.run(150).heard("result")[-1]["model"] == ids(models)[0]
 
 
 def test_a_new_model_that_fails_or_crashes_the_node_is_rolled_back(tmp_path, models, monkeypatch):
-    update(Bench(tmp_path, model=models[0]), models[1])
+    send_model(Bench(tmp_path, model=models[0]), models[1])
     bench = Bench(tmp_path, model=models[0], cause="watchdog")
     assert model_of(bench) == ids(models)[0] and "rolled back: the node crashed" in bench.said[0]
-    update(bench, models[2])
-    push = Classifier.push
-    monkeypatch.setattr(
-        Classifier, "push", lambda s, *row: 1 / (s.model.id != ids(models)[2]) and push(s, *row)
-    )
+    send_model(bench, models[2])
+    break_model(monkeypatch, ids(models)[2])
     assert model_of(bench.run(3)) == ids(models)[0] and "ZeroDivisionError" in bench.said[-1]
 
 
 def test_a_model_that_has_proved_itself_survives_a_crash(tmp_path, models):
     bench = Bench(tmp_path, model=models[0])
-    update(bench, models[1])
+    send_model(bench, models[1])
     bench.run(170)
     assert model_of(Bench(tmp_path, model=models[0], cause="watchdog")) == ids(models)[1]
 
 
 def test_a_model_sent_in_mid_exposure_waits_for_the_next(tmp_path, models):
     bench = Bench(tmp_path).run(60)
-    update(bench, models[1])
+    send_model(bench, models[1])
     assert [result["label"] for result in bench.run(340).heard("result") if result["final"]] == ["lemon"]

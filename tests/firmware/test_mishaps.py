@@ -4,24 +4,17 @@ import errno
 import json
 import os
 import shutil
-from base64 import b64encode
 
 import pytest
 
 from enose.errors import EnoseError
 from enose.link import outbox, segment
 from enose.link.commands import Commands
-from enose.model.classifier import Classifier
 from enose.model.file import load
 from enose.ports.linux import store
 from enose_host import boards
 from enose_host.remote import client
-from support.nodes import KEY, Bench
-
-
-def send_model(bench, path):
-    data, model = path.read_bytes(), load(str(path)).id
-    assert bench.ask("update", model=model, size=len(data), offset=0, data=b64encode(data).decode())["ok"]
+from support.nodes import KEY, Bench, break_model, send_model
 
 
 def offline(folder, **changes):
@@ -79,14 +72,14 @@ def test_what_an_install_has_replaced_does_not_come_back(tmp_path, models):
     assert bench.ask("cycle", settings={"rest_ms": 5000})["ok"]
     Bench(tmp_path, model=models[2], cycle=bench.node.config["cycle"] | {"purge_ms": 9000})
     node = Bench(tmp_path, model=models[0]).node
-    assert node.inference.model.id == load(str(models[0])).id and not list(tmp_path.glob("model-*"))
+    assert node.inference.ids() == [load(str(models[0])).id] and not list(tmp_path.glob("model-*"))
     assert node.steering["cycle"] == node.config["cycle"]
 
 
 def test_a_start_without_the_installed_model_keeps_those_that_were_sent(tmp_path, models):
     send_model(Bench(tmp_path, model=models[0]), models[1])
     Bench(tmp_path)
-    assert Bench(tmp_path, model=models[0]).node.inference.model.id == load(str(models[1])).id
+    assert Bench(tmp_path, model=models[0]).node.inference.ids() == [load(str(models[1])).id]
 
 
 def test_a_pause_outlasts_a_cycle_that_no_longer_fits(tmp_path):
@@ -97,11 +90,11 @@ def test_a_pause_outlasts_a_cycle_that_no_longer_fits(tmp_path):
 
 
 def test_a_sent_model_that_starts_to_fail_later_is_rolled_back(tmp_path, models, monkeypatch):
-    bench, push = Bench(tmp_path, model=models[0]), Classifier.push
+    bench = Bench(tmp_path, model=models[0])
     send_model(bench, models[1])
-    sent = bench.run(170).node.inference.model.id
+    [sent] = bench.run(170).node.inference.ids()
     assert not bench.node.inference.on_trial
-    monkeypatch.setattr(Classifier, "push", lambda s, *row: 1 / (s.model.id != sent) and push(s, *row))
+    break_model(monkeypatch, sent)
     assert bench.run(600).heard("result")[-1]["model"] == load(str(models[0])).id
 
 

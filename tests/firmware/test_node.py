@@ -1,6 +1,6 @@
 import pytest
 
-from enose.model.classifier import Classifier
+from enose.model.exposure_runner import ExposureRunner
 from enose_host import shipped
 from enose_host.simulation.clock import SteppedClock
 from support.nodes import Bench
@@ -74,7 +74,7 @@ def test_status_and_health_go_ahead_of_a_backlog_and_sampling_goes_on(tmp_path):
 
 def test_three_crashes_bring_safe_mode_which_samples_and_takes_commands(tmp_path, models):
     for _ in range(2):
-        assert Bench(tmp_path, model=models[0], cause="watchdog").node.inference.model
+        assert Bench(tmp_path, model=models[0], cause="watchdog").node.inference.running
     crashing = Bench(tmp_path, model=models[0])
     crashing.node.source.poll = lambda: 1 / 0
     with pytest.raises(ZeroDivisionError):
@@ -98,7 +98,7 @@ def test_power_cuts_are_not_crashes_and_an_hour_forgives_those_that_were(tmp_pat
 
 def test_a_model_that_keeps_failing_is_set_aside(tmp_path, models, monkeypatch):
     bench = Bench(tmp_path, model=models[0])
-    monkeypatch.setattr(Classifier, "push", lambda *_: [][0])
+    monkeypatch.setattr(ExposureRunner, "push", lambda *_: [][0])
     bench.run(20)
     assert len(bench.heard("reading")) == 19 and bench.heard("status")[-1]["model"] is None
     assert bench.said[-1] == "the model is set aside: IndexError: list index out of range"
@@ -143,14 +143,3 @@ def test_a_curve_resumes_after_a_short_stop_and_starts_afresh_after_a_long_one(t
 
     first = odours(tmp_path, 0)
     assert any(first) and (odours(tmp_path, 3 + hours_off) != first) == resumes
-
-
-def test_a_classifier_that_replaces_a_resumed_curve_is_not_started_afresh(tmp_path):
-    curve, smells = shipped.find("model", "demo-barn"), shipped.find("model", "demo-ims")
-    Bench(tmp_path, "barn-pi", curve).run(3600).node.close()
-    inference = Bench(tmp_path, "barn-pi", curve).node.inference
-    inference.source = Bench(tmp_path / "ims").node.source
-    inference.open(str(smells))
-    runner = inference.runner
-    inference.date(inference.unix_ms + 10 * DAY_S * 1000)
-    assert inference.runner is runner

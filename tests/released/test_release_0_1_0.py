@@ -29,11 +29,11 @@ HERE = Path(__file__).with_name("0.1.0")
 ANSWERS = json.loads((HERE / "answers.json").read_text())
 REPLAY = """
 import json
-from enose.model import compatibility, file
+from enose.model import file
 found = {}
 for name, logs in json.load(open("rows.json")).items():
     model = file.load("models/" + name + ".enose")
-    compatibility.self_check(model)
+    model.runner().check(model.vectors)
     runner, found[name] = model.runner(), []
     for rows in logs:
         results = [runner.push(*row) for row in rows] + [runner.end()]

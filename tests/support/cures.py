@@ -5,10 +5,11 @@ from functools import cache
 
 import numpy as np
 
+from enose_host.data.prediction import elapsed_ms, rows
 from enose_host.simulation.cure import BARN_PI, simulate
-from enose_host.tasks.curve import elapsed_ms, odours, rows
+from enose_host.tasks.curve.evaluation import odours
+from enose_host.tasks.curve.job import CurveJob
 from enose_host.training import recipes
-from enose_host.training.job import Job
 from enose_host.training.train import train
 
 RIGS = {
@@ -25,7 +26,7 @@ def cure(layout="cycle", number=0):
 
 def fit(logs, recipe="barn", interference_ms=6 * 3_600_000, notes=None, **settings):
     chosen = recipes.load(recipe).changed(**settings)
-    job = Job(interference_ms=interference_ms, say=([] if notes is None else notes).append)
+    job = CurveJob(interference_ms=interference_ms, say=([] if notes is None else notes).append)
     return train(logs if isinstance(logs, list) else [logs], chosen, job)
 
 

@@ -38,7 +38,7 @@ time.move_only_in_sleep()
 ASSEMBLE = """
 from enose import boot
 from enose.ports.micropython.hardware import Hardware
-config = boot._read(boot.CONFIG)
+config = boot.read_config()
 node = boot.assemble(config, Hardware(config), lambda: None)
 """
 

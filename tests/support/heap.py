@@ -46,9 +46,9 @@ for name in ("selftest", "model.file"):
 model = step("load", sys.modules["enose.model.file"].load, "model.enose")
 runner = step("import", model.runner)
 for vector in model.vectors:
-    assert runner.check(vector)
+    runner.check([vector])
     for phase, key in (("baseline", "baseline"), ("sample", "rows")):
-        for row in vector[key].tolist() if vector.get(key) is not None and model.kind != "curve" else ():
+        for row in vector[key].tolist() if vector.get(key) is not None and model.follows != "log" else ():
             step("decision", runner.push, row, phase, 0)
     step("decision", runner.end)
     yield from settle()
@@ -80,7 +80,7 @@ NODE = """
 yield from begin()
 from enose import boot
 from enose.ports.micropython.hardware import Hardware
-config = boot._read(boot.CONFIG)
+config = boot.read_config()
 node = boot.assemble(config, Hardware(config), lambda: None)
 laps = [0] * LAPS
 node.source.poll = stepwise("row", node.source.poll)

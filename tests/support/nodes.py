@@ -3,10 +3,13 @@
 import json
 import os
 import subprocess
+from base64 import b64encode
 from contextlib import contextmanager
 
 from enose.link.commands import seal
+from enose.model.file import load
 from enose.ports.linux.port import Port
+from enose.running_model import RunningModel
 from enose_host import boards
 from enose_host.running import launch
 from enose_host.simulation.clock import SteppedClock
@@ -29,6 +32,25 @@ def running(folder, *args, env=None, **options):
         process.kill()
         process.wait()
     assert "Traceback" not in errors.read_text()
+
+
+def break_model(monkeypatch, model_id):
+    """From now on, this model raises ZeroDivisionError at every row."""
+    push = RunningModel.push
+    monkeypatch.setattr(
+        RunningModel, "push", lambda one, *row: 1 / (one.model.id != model_id) and push(one, *row)
+    )
+
+
+def send_model(bench, path, data=None, chunks=10**6, **fields):
+    """The node's last reply to an update, which stops after so many `chunks`."""
+    data = data or path.read_bytes()
+    about = {"model": load(str(path)).id, "size": len(data), **fields}
+    reply = bench.ask("update", **about)
+    while "have" in reply and (chunks := chunks - 1) >= 0:
+        chunk = b64encode(data[reply["have"] :][: reply["chunk_bytes"]]).decode()
+        reply = bench.ask("update", **about, offset=reply["have"], data=chunk)
+    return reply
 
 
 class Wire:
@@ -79,8 +101,9 @@ class Bench:
         self.port = port = Port(str(folder), {"command_key": key}, self.clock)
         port.real_clock, port.reset_cause, port.say = self.clock, cause, self.said.append
         port.connect = lambda _: self.wire
-        source = source or launch.rig_source(config, port, None, simulate=True)
-        self.node = launch.make_node(config, source, port, model and str(model))
+        source = source or launch.rig_source(config, port, [], simulate=True)
+        paths = model if isinstance(model, list) else [model] if model else []
+        self.node = launch.make_node(config, source, port, list(map(str, paths)))
         self.heard, self.nonce = self.wire.heard, ""
 
     def run(self, seconds):

@@ -27,3 +27,9 @@ def take(rig, count):
 
 def last_row(rig, count=1):
     return dict(zip(rig.channels, take(rig, count)[-1][0], strict=True))
+
+
+def with_room(model_bytes):
+    """A board with room for a model of this size, and ample heap. None is no board."""
+    memory = {"model_bytes": model_bytes, "heap_bytes": 10**7}
+    return model_bytes and boards.load("pico-w") | {"memory": memory}

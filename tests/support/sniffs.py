@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Recording
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -42,8 +42,8 @@ def fit(recordings, job=None, **settings):
 
 
 def share(model, recordings, key="label", wanted=None):
-    runner = model.runner()
-    return np.mean([judge(runner, one)[key] == (wanted or one.label) for one in recordings])
+    judge = Judge(model)
+    return np.mean([judge(one)[key] == (wanted or one.label) for one in recordings])
 
 
 AWKWARD = {

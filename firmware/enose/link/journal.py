@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from enose.link.outbox import Outbox
 
 CLOCK_STEP_MS = 500  # smaller corrections are ignored, to keep rows evenly spaced
+MODEL_MS = 60_000  # the context names one model until it has been silent this long; others name themselves
 
 
 class Journal:
     def __init__(self, channels: list[str], clock: "Any", outbox: "Outbox | None") -> None:
         self.channels, self.clock, self.outbox = channels, clock, outbox
         self.boot = hexlify(os.urandom(6)).decode()
-        self.seq = 0
+        self.seq = self.model_until_ms = 0
         self.counts = {records.READING: 0, records.INTERIM: 0, records.VERDICT: 0}
         self.started_ms: int | None = None
         self._renew(None)
@@ -42,10 +43,12 @@ class Journal:
         return self._add(self.context.reading(rank, self.seq, uptime_ms, phase, values))
 
     def result(self, result: "dict[str, Any]", model: str, uptime_ms: int) -> "records.Item":
-        if model != self.context.model:
+        if self.context.model is None or model != self.context.model and uptime_ms > self.model_until_ms:
             self._renew(model)
+        if model == self.context.model:
+            self.model_until_ms = uptime_ms + MODEL_MS
         rank = self._rank(records.VERDICT if result.get("final") else records.INTERIM)
-        return self._add(self.context.result(rank, self.seq, uptime_ms, result))
+        return self._add(self.context.result(rank, self.seq, uptime_ms, result, model))
 
     def _rank(self, kind: int) -> int:
         self.counts[kind] += 1

@@ -21,6 +21,7 @@ NAN = float("nan")
 # A full outbox drops the lowest rank first. Within a kind, half the records have each rank or a higher one.
 READING, INTERIM, VERDICT, CONTEXT = 0, 32, 64, 255
 RANKS_PER_KIND = 16
+MODEL_FIELD = '"model":"%s",'
 
 
 class Context:
@@ -40,9 +41,10 @@ class Context:
         body = struct.pack(self.layout, seq, uptime_ms, PHASES.index(phase), *numbers)
         return self, _frame(rank, body, self.seed)
 
-    def result(self, rank: int, seq: int, uptime_ms: int, result: "dict[str, Any]") -> "Item":
+    def result(self, rank: int, seq: int, uptime_ms: int, result: "dict[str, Any]", model: str) -> "Item":
         finite = {k: None if isinstance(v, float) and not abs(v) < LARGEST else v for k, v in result.items()}
         text = json.dumps(finite, separators=(",", ":"))[1:-1]
+        text = text if model == self.model else MODEL_FIELD % model + text
         return self, _frame(rank, struct.pack("<IQ", seq, uptime_ms) + text.encode(), self.seed)
 
 
@@ -73,7 +75,10 @@ def message(item: "Item", started_ms: int | None = None) -> tuple[str, str]:
     time = "null" if started_ms is None else started_ms + uptime_ms
     head = '{"boot":"%s","seq":%d,"time":%s,"uptime_ms":%d,' % (context.boot, seq, time, uptime_ms)
     if record[1] >= INTERIM:
-        return "result", '%s"model":"%s",%s}' % (head, context.model, str(record[16:-4], "utf-8"))
+        text = str(record[16:-4], "utf-8")
+        return "result", head + (
+            "" if text.startswith('"model"') else MODEL_FIELD % context.model
+        ) + text + "}"
     numbers = struct.unpack_from(context.layout, record, 4)[3:]
     values = context.template % tuple("%.7g" % v if v == v else "null" for v in numbers)
     return "reading", '%s"phase":"%s","values":{%s}}' % (head, PHASES[record[16]], values)

@@ -6,15 +6,13 @@ import struct
 from binascii import hexlify
 from hashlib import sha256
 
-from enose.arrays import view
+from enose.arrays import Array, view
 from enose.errors import EnoseError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from enose.model.runner import Runner
+from enose.types import Table
 
 MAGIC = b"ENOSEMDL"
-VERSION = 1
+VERSION = 2
 PREFIX = "<8sIII"  # magic, version, file bytes, header bytes
 PREFIX_BYTES = 20
 DIGEST_BYTES = 32
@@ -25,7 +23,7 @@ class Model:
     """A checked model file. Its arrays are views of the one buffer that holds the file."""
 
     def __init__(self, data: "bytes | bytearray", name: str = "the model") -> None:
-        header_bytes = _check_prefix(data, len(data), name)
+        version, header_bytes = _check_prefix(data, len(data), name)
         body = memoryview(data)[:-DIGEST_BYTES]
         digest = sha256(body).digest()
         if digest != data[-DIGEST_BYTES:]:
@@ -35,30 +33,38 @@ class Model:
         start = PREFIX_BYTES + header_bytes
         try:
             header = _with_arrays(json.loads(bytes(body[PREFIX_BYTES:start])), data, start)
+            if version == 1:
+                from enose.model.upgrade import from_format_1
+
+                from_format_1(header)
             self.kind: str = header["kind"]
+            self.follows: str = header["follows"]
+            self.outputs: list[Table] = header["outputs"]
             self.channels: list[str] = header["channels"]
             self.labels: list[str] = header["labels"]
             self.period_ms: int | None = header["period_ms"]
             self.needs_baseline: bool = header["needs_baseline"]
-            self.stages: list[dict[str, Any]] = header["stages"]
-            self.vectors: list[dict[str, Any]] = header["vectors"]
+            self.stages: list[Table] = header["stages"]
+            self.vectors: list[Table] = header["vectors"]
             self._about = header["about"]
         except (KeyError, TypeError, ValueError) as error:
             raise EnoseError(f"{name} is corrupt: its header is not valid ({error})")
 
-    def about(self) -> "dict[str, Any]":
+    def about(self) -> Table:
         """Provenance. It stays unparsed text until asked for, which spares a board's heap."""
         return json.loads(self._about.tobytes())
 
-    def runner(self) -> "Any":
-        """A fresh chain of stages: a Classifier or a Curve."""
-        if self.kind == "curve":
-            from enose.model.curve import Curve
+    def runner(self) -> Runner:
+        """A fresh chain of the model's stages."""
+        if self.follows == "log":
+            from enose.model.log_runner import LogRunner
 
-            return Curve(self)
-        from enose.model.classifier import Classifier
+            return LogRunner(self.stages, self.labels)
+        if self.follows != "exposures":
+            raise EnoseError(f"the model follows '{self.follows}', which this enose cannot run: update it")
+        from enose.model.exposure_runner import ExposureRunner
 
-        return Classifier(self)
+        return ExposureRunner(self.stages, self.labels, self.needs_baseline)
 
 
 def load(path: str) -> Model:
@@ -75,8 +81,8 @@ def load(path: str) -> Model:
     return Model(data, path)
 
 
-def _check_prefix(data: "bytes | bytearray", size: int, name: str) -> int:
-    """Refuse a foreign, newer or truncated file from its first bytes; return the header's length."""
+def _check_prefix(data: "bytes | bytearray", size: int, name: str) -> tuple[int, int]:
+    """Refuse a foreign, newer or cut file by its first bytes. Return (version, header bytes)."""
     if bytes(data[:8]) != MAGIC[: len(data)]:
         raise EnoseError(f"{name} is not an enose model file")
     if size < PREFIX_BYTES + DIGEST_BYTES:
@@ -90,10 +96,10 @@ def _check_prefix(data: "bytes | bytearray", size: int, name: str) -> int:
         raise EnoseError(f"{name} is corrupt: it has {size} bytes, not the {file_bytes} that it declares")
     if size > MAX_FILE_BYTES:
         raise EnoseError(f"{name} has {size} bytes, and the limit for a model is {MAX_FILE_BYTES}")
-    return header_bytes
+    return version, header_bytes
 
 
-def _with_arrays(value: "Any", data: "bytes | bytearray", start: int) -> "Any":
+def _with_arrays(value: Array, data: "bytes | bytearray", start: int) -> Array:
     """Replace each {"@": [dtype, offset, shape...]} in the header by its array, in place."""
     if isinstance(value, dict):
         if "@" in value:

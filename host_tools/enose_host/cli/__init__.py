@@ -27,8 +27,8 @@ COMMANDS = [
 ]
 EXTRAS = {
     "pi": "gpiozero lgpio spidev",
-    "host": "amqtt matplotlib mpremote mpy_cross pydantic python_calamine scipy sklearn starlette tensorly "
-    "uvicorn",
+    "host": "amqtt matplotlib mpremote mpy_cross pandas pydantic python_calamine scipy sklearn starlette "
+    "tensorly uvicorn",
     "deep": "torch",
 }
 

@@ -9,7 +9,7 @@ from enose_host.cli.output import note
 
 def command(
     board: options.Board,
-    model: options.Model = None,
+    models: options.Models = None,
     host: Annotated[
         str | None, typer.Option(metavar="USER@HOST", help="Install there, over ssh. [default: here]")
     ] = None,
@@ -31,7 +31,7 @@ def command(
     from enose_host.deployment.target import prepare
 
     changes = options.board_changes(node, broker, user, ca_file)
-    target = prepare(board, "linux", model, changes)
+    target = prepare(board, "linux", models or [], changes)
     if misfit := target.misfit():
         raise EnoseError(misfit)
     files = pi.plan(target, root.rstrip("/"), simulate)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def command(
     board: options.Board,
-    model: options.Model = None,
+    models: options.Models = None,
     port: Annotated[str | None, typer.Option(help="The board's serial port, or auto.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the tree here instead, without secrets.")
@@ -29,7 +29,7 @@ def command(
         bool, typer.Option("--offline", help="Use no network: the node prints its results over USB.")
     ] = False,
 ) -> None:
-    """Put the firmware and a model on a MicroPython board."""
+    """Put the firmware and models on a MicroPython board."""
     from enose_host.deployment import logins, tree
     from enose_host.deployment.memory import check_fit
     from enose_host.deployment.target import prepare
@@ -37,11 +37,11 @@ def command(
     if bool(port) == bool(out):
         raise EnoseError("give either --port PORT (auto finds the board) or --out DIR")
     changes = options.board_changes(node, broker, user, ca_file)
-    target = prepare(board, "micropython", model, changes | {"wifi.ssid": wifi})
+    target = prepare(board, "micropython", models or [], changes | {"wifi.ssid": wifi})
     if offline:
         target.config["mqtt"] |= {"broker": None, "user": None}
         target.config["wifi"]["ssid"] = None
-    note(check_fit(target.config, target.model))
+    note(check_fit(target.config, target.models))
     files = tree.build(target)
     lacking = [text for text in [target.misfit(), *([] if offline else _lacking(target))] if text]
     if out:

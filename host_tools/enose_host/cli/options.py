@@ -1,15 +1,19 @@
 """The arguments and options that commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-DEFAULT_RECIPE = "auto"
+from enose_host import tasks
 
 # Of a node.
 Board = Annotated[str, typer.Argument(help="A board file, or a shipped board's name.")]
-Model = Annotated[str | None, typer.Option(help="A model file, or a shipped model's name. [default: none]")]
+Models = Annotated[
+    list[str] | None, typer.Option("--model", help="A model file, or a shipped model's name. Repeatable.")
+]
 Node = Annotated[str | None, typer.Option(help="The node's name on the broker. [default: the board's]")]
 Broker = Annotated[str | None, typer.Option(metavar="URL", help="mqtt://HOST:PORT or mqtts://HOST:PORT.")]
 User = Annotated[str | None, typer.Option(help="The login at the broker. Set ENOSE_MQTT_PASSWORD too.")]
@@ -22,13 +26,8 @@ Data = Annotated[
     list[Path],
     typer.Argument(help="Folders or files of recordings. Each is one sitting: a day, place or device."),
 ]
-RecipeName = Annotated[str, typer.Option("--recipe", help="A shipped recipe's name, or a TOML file.")]
 Channels = Annotated[
     str | None, typer.Option(metavar="A,B", help="Columns to use. [default: the smell channels]")
-]
-Climate = Annotated[str | None, typer.Option(metavar="T,H,P", help="An odour curve's three climate columns.")]
-Interference = Annotated[
-    str | None, typer.Option("--interference-every", metavar="5h", help="How often the furnace is fed.")
 ]
 FitBoard = Annotated[str | None, typer.Option(help="Fit the model to this board's memory.")]
 Missing = Annotated[
@@ -42,3 +41,19 @@ def board_changes(
 ) -> dict[str, str | None]:
     """The keys of a board file that these options set."""
     return {"node": node, "mqtt.broker": broker, "mqtt.user": user, "mqtt.ca_file": ca_file}
+
+
+def of_kinds(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give the command `name`, in place of its `**options`, the options that kinds of model declare."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        *parameters, rest = inspect.signature(command).parameters.values()
+        declared = {key: one for kind in tasks.kinds().values() for key, one in kind.options.items()}
+        for key, option in declared.items():
+            if name in option.commands:
+                hint = Annotated[str | None, typer.Option(metavar=option.metavar, help=option.help)]
+                parameters.append(inspect.Parameter(key, rest.KEYWORD_ONLY, default=None, annotation=hint))
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return command
+
+    return decorate

@@ -4,11 +4,12 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.cli import options
 from enose_host.cli.output import note
 from enose_host.signals import on_termination
@@ -23,7 +24,7 @@ FLAT_OUT = 1e9
 
 def command(
     board: options.Board,
-    model: options.Model = None,
+    models: options.Models = None,
     broker: options.Broker = None,
     state: Annotated[
         Path | None,
@@ -57,7 +58,7 @@ def command(
     speed = speed or (FLAT_OUT if replay else 1)
     trial = simulate or bool(replay)
     stores = bool(state or config["mqtt"]["broker"])
-    path = str(shipped.find("model", model)) if model else None
+    paths = [str(shipped.find("model", name)) for name in models or []]
     with ExitStack() as stack:
         kept = state or (None if trial or not stores else launch.usual_state(config["node"]))
         folder = str(kept or stack.enter_context(TemporaryDirectory(prefix="enose-")))
@@ -68,16 +69,16 @@ def command(
         if replay:
             config["mqtt"]["discovery"], config["log"]["folder"] = False, None
             config["outbox"]["max_bytes"] = launch.MOST_OUTBOX_BYTES  # a file outruns the link
-            source = launch.replayed_source(config, port, path, replay, missing or [])
+            source = launch.replayed_source(config, port, paths, replay, missing or [])
         else:
-            source = launch.rig_source(config, port, path, simulate)
+            source = launch.rig_source(config, port, paths, simulate)
         stack.callback(source.close)
-        ending = _run(launch.make_node(config, source, port, path, stores), speed, bool(kept))
+        ending = _run(launch.make_node(config, source, port, paths, stores), speed, bool(kept))
     if ending == "restart":
         os.execv(sys.executable, sys.orig_argv)
 
 
-def _check_mode(config: dict[str, Any], simulate: bool, replay: bool, speed: float | None) -> None:
+def _check_mode(config: Table, simulate: bool, replay: bool, speed: float | None) -> None:
     if simulate and replay:
         raise EnoseError("give --simulate or --replay, not both")
     if speed != speed:
@@ -92,10 +93,12 @@ def _run(node: "Node", speed: float, kept: bool) -> str:
     on_termination(lambda *_: node.stop())
     signal.signal(signal.SIGINT, lambda *_: node.stop())
     inference, broker = node.inference, node.config["mqtt"]["broker"]
-    running = f"the model {inference.model.id}" if inference.model else "no model"
-    sent = ", which was sent to it" if inference.model and inference.sent else ""
+    names = [
+        f"the model {one}" + ("" if one in inference.installed else ", which was sent to it")
+        for one in inference.ids()
+    ]
     reports = f", and reports to {broker}" if broker else ""
-    note(f"The node {node.config['node']} runs {running}{sent}{reports}.")
+    note(f"The node {node.config['node']} runs {' and '.join(names) or 'no model'}{reports}.")
     ending = node.run(speed)
     if node.outbox:
         _tell_undelivered(node.outbox, kept)

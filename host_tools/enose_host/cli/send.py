@@ -1,14 +1,18 @@
 import json
 from contextlib import closing
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.cli import options
 from enose_host.cli.output import progress
 
-ACTIONS = "status, sniff, pause, resume, cycle KEY=VALUE..., restart, update MODEL or rollback"
+if TYPE_CHECKING:
+    from enose.model.file import Model
+
+ACTIONS = "status, sniff, pause, resume, cycle KEY=VALUE..., restart, update MODEL, remove ID or rollback"
 
 
 def command(
@@ -20,6 +24,11 @@ def command(
     ] = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
+    add: Annotated[bool, typer.Option("--add", help="With update: run it beside the other models.")] = False,
+    replace: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="With update: the model to replace. [default: the one of its kind]"),
+    ] = None,
     timeout: Annotated[str, typer.Option(metavar="20s", help="How long to wait for a reply.")] = "20s",
 ) -> None:
     """Send a signed command to a node, and print its reply."""
@@ -29,6 +38,8 @@ def command(
     from enose_host.remote.client import Remote
 
     fields = _fields(action, arguments or [])
+    if (add or replace) and action != "update" or add and replace:
+        raise EnoseError("--add and --replace are for update, which takes only one of them")
     if not broker:
         raise EnoseError("name the node's broker with --broker URL, or in ENOSE_BROKER")
     given = {"node": node, "mqtt": {"broker": broker, "user": user, "ca_file": ca_file}}
@@ -41,14 +52,16 @@ def command(
     with closing(Remote(config, key, parse_ms(timeout, "--timeout") / 1000)) as remote:
         remote.find_node()
         if action == "update":
+            model = fields["model"]
+            place = {"add": add, "replace": not add and (replace or _same_kind(model, remote.status))}
             with progress() as report:
-                reply = remote.update(fields["model"], report)
+                reply = remote.update(model, report, **{key: one for key, one in place.items() if one})
         else:
             reply = remote.ask(action, **fields)
     print(json.dumps({name: value for name, value in reply.items() if name not in ("id", "nonce")}, indent=2))
 
 
-def _fields(action: str, arguments: list[str]) -> dict[str, Any]:
+def _fields(action: str, arguments: list[str]) -> Table:
     from enose.control import ACTIONS as KNOWN
     from enose_host import model_files, shipped
 
@@ -58,12 +71,19 @@ def _fields(action: str, arguments: list[str]) -> dict[str, Any]:
         )
     if action == "cycle":
         return {"settings": _cycle(arguments)}
-    if len(arguments) != (action == "update"):
-        raise EnoseError(f"{action} takes {'one model file' if action == 'update' else 'no arguments'}")
-    return {"model": model_files.load(arguments[0])} if arguments else {}
+    wanted = {"update": "one model file", "remove": "one model's id"}.get(action)
+    if len(arguments) != bool(wanted):
+        raise EnoseError(f"{action} takes {wanted or 'no arguments'}")
+    return {"model": model_files.load(arguments[0]) if action == "update" else arguments[0]} if wanted else {}
 
 
-def _cycle(arguments: list[str]) -> dict[str, Any]:
+def _same_kind(model: "Model", status: Table) -> str | None:
+    """The id of the node's only model of this kind. Without one, a node that has several models asks."""
+    ids = [one["id"] for one in status.get("models", []) if one["kind"] == model.kind]
+    return ids[0] if len(ids) == 1 else None
+
+
+def _cycle(arguments: list[str]) -> Table:
     from enose_host import boards
 
     if not arguments or not all("=" in argument for argument in arguments):

@@ -1,33 +1,29 @@
+from typing import Annotated
+
+import typer
+
+import enose_host
 from enose_host.cli import options
-from enose_host.cli.data import make_job, read_data
-from enose_host.cli.output import progress
-from enose_host.wording import counted
+from enose_host.cli.output import note, progress
 
 
+@options.of_kinds("train")
 def command(
     data: options.Data,
     output: options.ModelOutput,
-    recipe: options.RecipeName = options.DEFAULT_RECIPE,
+    recipe: Annotated[str, typer.Option(help="A shipped recipe's name, or a TOML file.")] = "auto",
     channels: options.Channels = None,
     board: options.FitBoard = None,
-    climate: options.Climate = None,
-    interference: options.Interference = None,
     missing: options.Missing = None,
     seed: options.Seed = 0,
+    **more: str | None,
 ) -> None:
     """Fit a model to recordings."""
-    from enose_host import model_files
-    from enose_host.files import write_atomic
-    from enose_host.training import recipes
-    from enose_host.training.train import train
+    from enose_host.model_files import check_target
 
-    chosen = recipes.load(recipe)
-    model_files.check_target(output)
-    with progress() as report:
-        found = read_data(data, chosen, channels, climate, missing, report)
-        job = make_job(chosen, found, interference, board, seed, report)
-        model = train(found.selected(), chosen, job)
-    write_atomic(output, bytes(model.data))
-    what = counted(len(model.labels), "class", "classes") if model.labels else "an odour curve"
-    source = counted(len(found.recordings), "recording" if model.labels else "log")
-    print(f"Wrote {output}: {what} from {source} by {chosen.name}, {len(model.data):,} bytes, id {model.id}")
+    check_target(output)
+    shared = {"channels": channels, "board": board, "missing": missing, "seed": seed}
+    with progress() as bar:
+        model = enose_host.train(*data, recipe=recipe, say=note, progress=bar, **shared, **more)
+    model.save(output)
+    print(f"Wrote {output}: {model.summary}, {len(model.data):,} bytes, id {model.id}")

@@ -6,14 +6,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from enose.errors import EnoseError
+from enose_host.data.limits import MAX_FILE_BYTES, SAMPLE_ROWS, Row
 from enose_host.data.numbers import is_number
 
-Row = tuple[int, list[str]]  # the line's number, and its cells
-
 SEPARATORS = ("\t", ";", ",", "|", " ")  # a tie goes to the earlier one
-SAMPLE_ROWS = 100
 SAMPLE_CHARACTERS = 20_000
-MAX_FILE_BYTES = 1 << 30
 MAX_LINE_CHARACTERS = 1 << 20
 
 

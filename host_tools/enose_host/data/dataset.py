@@ -23,6 +23,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".xlsx", ".json")
 MOST_MISSING = 0.2  # of all rows, in a channel that was not asked for by name
 
 Progress = Callable[[str, int, int], None]
+Source = Path | str | list[Recording]
 
 
 @dataclass
@@ -30,26 +31,27 @@ class Dataset:
     recordings: list[Recording]  # with every column of their files
     channels: list[str]
     notes: list[str]
+    summary: str = ""  # what was taken, for the user
 
     def selected(self) -> list[Recording]:
         return [recording.select(self.channels) for recording in self.recordings]
 
 
 def load(
-    paths: Sequence[Path | str],
+    sources: Sequence[Source],
     channels: Sequence[str] | None = None,
     missing: Sequence[float] = (),
     progress: Progress | None = None,
     labelled: bool = True,
     other_columns: bool = True,
 ) -> Dataset:
-    """Each path is one sitting. Without `labelled`, files stay whole logs.
+    """Each source is one sitting: a path, or recordings in memory. Without `labelled`, files stay whole logs.
 
     Without `other_columns`, only the `channels` that were asked for are kept, which saves memory.
     """
     notes: list[str] = []
     recordings: list[Recording] = []
-    for recording in _read_all([Path(path) for path in paths], missing, progress, notes):
+    for recording in _gather(sources, missing, progress, notes, labelled):
         if channels and not recordings:
             channels = _asked_for(recording, channels)
         recording.check_width(recordings[0].unnamed_columns if recordings else 0)
@@ -58,12 +60,35 @@ def load(
         notes += _folders_that_look_like_sittings(recordings)
         recordings = _exposures(recordings, notes)
     if not recordings:
-        raise EnoseError("; ".join([f"found no recordings in {', '.join(map(str, paths))}", *notes[:3]]))
+        raise EnoseError("; ".join([f"found no recordings in {listed(map(_name, sources))}", *notes[:3]]))
     chosen = list(channels) if channels else _smell_channels(recordings, notes)
     notes += flaws(recording.select(chosen) for recording in recordings)
     if labelled:
         recordings = _usable(recordings, chosen, notes)
     return Dataset(recordings, chosen, notes)
+
+
+def _name(source: Source) -> str:
+    return (
+        listed(one.source for one in source) or "an empty list" if isinstance(source, list) else str(source)
+    )
+
+
+def _gather(
+    sources: Sequence[Source],
+    missing: Sequence[float],
+    progress: Progress | None,
+    notes: list[str],
+    cut: bool,
+) -> Iterator[Recording]:
+    """Without `cut`, the pieces of a labelled file are put back as that file."""
+    yield from read_files(
+        [Path(one) for one in sources if not isinstance(one, list)], missing, progress, notes
+    )
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, list):
+            for one in source if cut else dict.fromkeys(one.whole or one for one in source):
+                yield replace(one, sitting=one.sitting or f"sitting {number}")
 
 
 def _files(data: Path) -> list[Path]:
@@ -82,7 +107,7 @@ def _files(data: Path) -> list[Path]:
     return found
 
 
-def _read_all(
+def read_files(
     paths: list[Path], missing: Sequence[float], progress: Progress | None, notes: list[str]
 ) -> Iterator[Recording]:
     files = {path.resolve(): (data, path) for data in paths for path in _files(data)}  # none counts twice
@@ -100,8 +125,9 @@ def _read_all(
             continue
         for note in recording.notes:
             note = f"{path}: {note}" if note.startswith("line") else note
-            notes += [note] * (note not in noted)
-            noted.add(note)
+            if note not in noted:
+                notes.append(note)
+                noted.add(note)
         label, sitting = None if LOG_NAME.fullmatch(path.name) else path.name.split(".")[0], str(data)
         if path == data and recording.row_labels is None:  # named one by one, as by a shell's *
             sitting = "files"
@@ -127,7 +153,7 @@ def _folders_that_look_like_sittings(files: list[Recording]) -> list[str]:
 
 
 def _exposures(files: list[Recording], notes: list[str]) -> list[Recording]:
-    parts = [file.exposures() for file in files]
+    parts = [[file] if file.whole else file.exposures() for file in files]
     notes += [
         f"{f.source} has no sample phase, and was left out"
         for f, p in zip(files, parts, strict=True)

@@ -1,17 +1,17 @@
 """Dividing recordings so that none, and where possible no sitting, is on both sides."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
 
 from enose.errors import EnoseError
-from enose_host.data.recording import Recording
+from enose_host.data.recording import Array, Recording
 from enose_host.wording import counted, listed
 
 FOLDS = 5
+MOST_GROUPS = 10
 Fold = tuple[list[int], list[int]]  # the indices to train on, and those to test
 
 
@@ -44,24 +44,26 @@ def choose(recordings: Sequence[Recording], seed: int, min_classes: int = 2) -> 
     kept = sorted(set(originals(recordings)))
     notes = [f"left out {counted(len(recordings) - len(kept), 'copy', 'copies')} of other recordings"]
     notes = notes if len(kept) < len(recordings) else []
-    sittings = list(dict.fromkeys(recordings[i].sitting for i in kept))
-    groups = {i: sittings.index(recordings[i].sitting) % (2 * FOLDS) for i in kept}
-    folds = _folds(recordings, groups, min_classes)
-    kind, description = (
-        "sitting",
-        f"by sitting: each of {len(sittings)} held out in turn, in {len(folds)} folds",
-    )
+    labels, places = np.array([str(recordings[i].label) for i in kept]), np.array(kept)
+    sittings = [recordings[i].sitting for i in kept]
+    groups = group_numbers(sittings)
+    masks = list(hold_out(labels, groups, min_classes))
+    # A sitting is held out whole, so its classes that cannot be tested do not train either.
+    folds = [(places[groups != groups[held][0]].tolist(), places[held].tolist()) for held in masks]
+    kind = "sitting"
+    description = f"by sitting: each of {len(set(sittings))} held out in turn, in {len(folds)} folds"
     if 2 * sum(len(test) for _, test in folds) < len(kept):
-        folds = _folds(recordings, _deal(recordings, kept, seed), min_classes)
+        masks = list(hold_out(labels, deal(labels, FOLDS, np.random.default_rng(seed)), min_classes))
+        folds = [(places[~held].tolist(), places[held].tolist()) for held in masks]
         kind, description = "recording", f"by recording, in {len(folds)} folds"
     if not folds:
         raise EnoseError(
             "a score needs two classes and a second recording of one: record more, or give --test DATA"
         )
     if untested := set(kept).difference(*(test for _, test in folds)):
-        labels = listed(sorted({str(recordings[i].label) for i in untested}))
+        names = listed(sorted({str(recordings[i].label) for i in untested}))
         notes.append(
-            f"{counted(len(untested), 'recording')} could not be held out, as no other {kind} has {labels}"
+            f"{counted(len(untested), 'recording')} could not be held out, as no other {kind} has {names}"
         )
     return Split(kind, description, folds, notes)
 
@@ -78,21 +80,22 @@ def originals(recordings: Sequence[Recording]) -> list[int]:
     return [first.setdefault(key, index) for index, key in enumerate(keys)]
 
 
-def _deal(recordings: Sequence[Recording], kept: list[int], seed: int) -> dict[int, int]:
-    """Deal each class round the folds. A class's only recording goes to none, and so always trains."""
-    counts = Counter(recordings[i].label for i in kept)
-    shuffled = sorted(
-        np.random.default_rng(seed).permutation(kept).tolist(), key=lambda i: str(recordings[i].label)
-    )
-    return {i: turn % FOLDS if counts[recordings[i].label] > 1 else -1 for turn, i in enumerate(shuffled)}
+def deal(labels: Array, count: int, rng: np.random.Generator) -> Array:
+    """The fold of each item, with every class spread evenly over `count` folds."""
+    shuffled = rng.permutation(len(labels))
+    return np.argsort(shuffled[np.argsort(labels[shuffled], kind="stable")]) % count
 
 
-def _folds(recordings: Sequence[Recording], groups: dict[int, int], min_classes: int) -> list[Fold]:
-    folds = []
-    for group in sorted(set(groups.values()) - {-1}):
-        training = sorted(i for i in groups if groups[i] != group)
-        known = {recordings[i].label for i in training}
-        test = sorted(i for i in groups if groups[i] == group and recordings[i].label in known)
-        if test and len(known) >= min_classes:
-            folds.append((training, test))
-    return folds
+def hold_out(labels: Array, groups: Array, min_classes: int = 2) -> Iterator[Array]:
+    """A mask of each group in turn. An item whose class is in no other group is never held out."""
+    for group in np.unique(groups):
+        known = np.unique(labels[groups != group])
+        held = (groups == group) & np.isin(labels, known)
+        if held.any() and len(known) >= min_classes:
+            yield held
+
+
+def group_numbers(keys: Sequence[Hashable], most: int = MOST_GROUPS) -> Array:
+    """The group of each key, in the order of first appearance. Beyond `most` groups, keys share one."""
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    return np.array([numbers[key] % most for key in keys])

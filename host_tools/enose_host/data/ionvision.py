@@ -1,24 +1,19 @@
 """Reading the result files of the IonVision differential mobility spectrometer."""
 
 import json
-import re
-from collections.abc import Sequence
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from enose.errors import EnoseError
-from enose.model.compatibility import channel_key
-from enose.sensors.dispersion import MAX_RESULT_BYTES, channel_names, parse, span
+from enose.sensors.dispersion import MAX_RESULT_BYTES, channel_names, parse
 from enose_host.data.layout import NoTable
 from enose_host.data.names import CLIMATE
 from enose_host.data.recording import Array, Recording
 
 MAX_CONTAINERS = 100_000  # a result has a few dozen, and millions would take gigabytes to parse
-POINT = re.compile(r"(pos|neg|ucv)_(-?\d+\.\d+)")
 
 
 def read(path: str | Path) -> Recording:
@@ -55,20 +50,3 @@ def _finished(result: dict[str, Any], rows: int) -> Array | None:
         return np.full(rows, datetime.fromisoformat(result["FinishTime"]).timestamp())
     except (KeyError, TypeError, ValueError):
         return None
-
-
-@lru_cache(16)
-def compensation_volts(channels: tuple[str, ...]) -> list[float]:
-    """The grid that these channel names spell; empty if they are not a scan's."""
-    found = (POINT.fullmatch(channel_key(name)) for name in channels)
-    return sorted({float(match[2]) for match in found if match})
-
-
-def check_grid(wanted: Sequence[str], recording: Recording) -> None:
-    """Refuse a scan whose compensation voltages are not those of the `wanted` channels."""
-    expected, found = compensation_volts(tuple(wanted)), compensation_volts(recording.channels)
-    if expected and found and expected != found:
-        raise EnoseError(
-            f"{recording.source} has another grid: its compensation voltage has {span(found)}, "
-            f"where {span(expected)} are expected"
-        )

@@ -9,6 +9,7 @@ import numpy as np
 
 from enose.errors import EnoseError
 from enose.model.compatibility import columns
+from enose_host.data.grids import check_grid
 
 Array = np.ndarray[Any, Any]
 PHASES = ("baseline", "sample", "purge", "rest", "warmup")
@@ -16,7 +17,7 @@ PHASES = ("baseline", "sample", "purge", "rest", "warmup")
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """A whole file, or one exposure of it. Every array has one entry a row."""
+    """A whole file, or one exposure of it. Each array has one entry for each row."""
 
     source: str
     channels: tuple[str, ...]
@@ -29,16 +30,15 @@ class Recording:
     row_ids: Array | None = None  # the column that tells recordings apart
     notes: tuple[str, ...] = ()  # what the reader passed over
     unnamed_columns: int = 0  # how many its file has, where that has no header
+    whole: "Recording | None" = None  # the labelled file that `enose_host.read` cut this from
 
     def select(self, channels: Sequence[str]) -> "Recording":
         """These channels, in this order, matched by name in any case."""
         if tuple(channels) == self.channels:
             return self
         if "usv" in self.channels:
-            from enose_host.data.ionvision import check_grid
-
-            check_grid(channels, self)
-        places = columns(channels, self.channels, self.source)
+            check_grid(channels, self.channels, self.source)
+        places = columns(list(channels), self.channels, self.source)
         return replace(self, channels=tuple(channels), values=self.values.take(places, axis=1))
 
     def check_width(self, expected: int) -> None:
@@ -52,6 +52,9 @@ class Recording:
     def take(self, rows: slice | Array) -> "Recording":
         names = ("values", "time_s", "phase", "row_labels", "row_ids")
         return replace(self, **{n: getattr(self, n)[rows] for n in names if getattr(self, n) is not None})
+
+    def without_baseline(self) -> "Recording":
+        return self if self.phase is None else self.take(self.phase != "baseline")
 
     def rows_in(self, phase: str) -> Array:
         """The complete rows of one phase. Without phases, every row is a sample."""

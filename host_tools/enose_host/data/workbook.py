@@ -8,7 +8,7 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from enose.errors import EnoseError
-from enose_host.data.cells import MAX_FILE_BYTES, SAMPLE_ROWS, Row
+from enose_host.data.limits import MAX_FILE_BYTES, SAMPLE_ROWS, Row
 from enose_host.data.numbers import is_number
 
 MAX_CELLS = 20_000_000  # from A1 to the last cell: an empty one takes memory too

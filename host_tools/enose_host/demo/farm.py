@@ -71,7 +71,7 @@ class DemoNode:
         self.name, self.clock = config["node"], clock
         port = NamedPort(self.name, home, self.clock)
         (path := home / f"{self.name}.enose").write_bytes(model.data)
-        self.node = launch.make_node(config, source, port, str(path))
+        self.node = launch.make_node(config, source, port, [str(path)])
         self.thread = threading.Thread(target=self.node.run, args=(self.clock.speed,), name=self.name)
 
     def __enter__(self) -> "DemoNode":

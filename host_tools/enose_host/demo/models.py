@@ -3,14 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import enose_host
 from enose.model.file import Model
 from enose_host import boards, shipped
-from enose_host.data import dataset
 from enose_host.simulation import cure
 from enose_host.simulation.recordings import simulate
-from enose_host.training import recipes
-from enose_host.training.job import Job, fitted_to
-from enose_host.training.train import train
 
 DAYS = (1, 2, 3)  # a simulated node runs on day 0
 
@@ -21,12 +18,14 @@ def smells(board: str, folder: Path) -> Model:
     days = [folder / f"day{day}" for day in DAYS]
     for day, sitting in zip(DAYS, days, strict=True):
         simulate(config, sitting, count=2, day=day)
-    return train(dataset.load(days).selected(), recipes.load("auto"), fitted_to(Job(), config))
+    return enose_host.train(*days, board=board)
 
 
 def curve(earlier: cure.Cure) -> Model:
-    job = Job(climate=earlier.log.channels[-3:], interference_ms=earlier.interference_ms)
-    return train([earlier.log], recipes.load("barn"), job)
+    every = f"{earlier.interference_ms}ms"
+    return enose_host.train(
+        earlier.log, recipe="barn", climate=earlier.log.channels[-3:], interference_every=every
+    )
 
 
 def rebuild(target: Path) -> None:

@@ -7,14 +7,16 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from hashlib import sha256
-from typing import Any
 
 from mpremote.commands import CommandError, do_connect, do_disconnect
 from mpremote.main import State
 from mpremote.transport import TransportError
+from mpremote.transport_serial import SerialTransport
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.deployment import tree
+from enose_host.deployment.target import MODEL_NAMES
 
 TIMEOUT_S = 15
 BYTECODE_VERSION = 6
@@ -57,7 +59,7 @@ FORGIVE = "import enose.boot\nenose.boot.forgive()"
 
 
 @contextmanager
-def connect(port: str) -> Iterator[Any]:
+def connect(port: str) -> Iterator[SerialTransport]:
     """Stops whatever is running. No soft reset: it would end the timer that now feeds a node's watchdog."""
     state = State()
     try:
@@ -79,13 +81,16 @@ def connect(port: str) -> Iterator[Any]:
             do_disconnect(state)
 
 
-def install(board: Any, files: dict[str, bytes], progress: Callable[[str, int, int], None]) -> Any:
+def install(
+    board: SerialTransport, files: dict[str, bytes], progress: Callable[[str, int, int], None]
+) -> Table | None:
     """Returns the self-test's report, or None with no model. Only files that differ are written.
 
     main.py is the first to go and the last to come back, so a board never starts half a program.
     """
     board.exec(FORGET + SURVEY)
-    _check_interpreter(board, needs_ulab=tree.MODEL in files)
+    has_model = MODEL_NAMES[0] in files
+    _check_interpreter(board, needs_ulab=has_model)
     present = _survey(board)
     changed = {name: data for name, data in files.items() if present.get(name) != _digest(data)}
     changed.pop(tree.MAIN, None)
@@ -99,7 +104,7 @@ def install(board: Any, files: dict[str, bytes], progress: Callable[[str, int, i
     present = _survey(board)
     if damaged := [name for name, data in changed.items() if present.get(name) != _digest(data)]:
         raise EnoseError(f"{damaged[0]} did not reach the board intact. Run the same command again")
-    report = _self_test(board) if tree.MODEL in files else None
+    report = _self_test(board) if has_model else None
     board.exec(FORGIVE)
     _replace_main(board, files[tree.MAIN])
     with suppress(TransportError, OSError):  # the port may vanish before the command is acknowledged
@@ -107,7 +112,7 @@ def install(board: Any, files: dict[str, bytes], progress: Callable[[str, int, i
     return report
 
 
-def _check_interpreter(board: Any, needs_ulab: bool) -> None:
+def _check_interpreter(board: SerialTransport, needs_ulab: bool) -> None:
     machine, version, bytecode = board.eval(
         "(sys.implementation._machine, sys.implementation.version[:2], sys.implementation._mpy & 255)"
     )
@@ -122,7 +127,7 @@ def _check_interpreter(board: Any, needs_ulab: bool) -> None:
         raise EnoseError(f"a model needs ulab, which the board's MicroPython lacks. {cure}")
 
 
-def _survey(board: Any) -> dict[str, tuple[bytes, int]]:
+def _survey(board: SerialTransport) -> dict[str, tuple[bytes, int]]:
     """The digest and size of each file on the board that a flash owns."""
     listed = board.exec(f"for _top in {tree.OWNED!r}:\n for _entry in _digests(_top): print(_entry, ',')")
     return dict(ast.literal_eval(f"[{listed.decode()}]"))
@@ -132,7 +137,9 @@ def _digest(data: bytes) -> tuple[bytes, int]:
     return sha256(data).digest()[:8], len(data)
 
 
-def _check_room(board: Any, files: dict[str, bytes], present: dict[str, tuple[bytes, int]]) -> None:
+def _check_room(
+    board: SerialTransport, files: dict[str, bytes], present: dict[str, tuple[bytes, int]]
+) -> None:
     disk = board.eval("os.statvfs('.')")
     free = disk[0] * disk[3] + tree.flash_bytes(size for _, size in present.values())
     needed = tree.flash_bytes(map(len, files.values()))
@@ -143,12 +150,12 @@ def _check_room(board: Any, files: dict[str, bytes], present: dict[str, tuple[by
         )
 
 
-def _replace_main(board: Any, program: bytes) -> None:
+def _replace_main(board: SerialTransport, program: bytes) -> None:
     board.fs_writefile("main.new", program)
     board.exec(f"os.rename('main.new', {tree.MAIN!r})")
 
 
-def _copy(board: Any, files: dict[str, bytes], progress: Callable[[str, int, int], None]) -> None:
+def _copy(board: SerialTransport, files: dict[str, bytes], progress: Callable[[str, int, int], None]) -> None:
     folders = {name[:at] for name in files for at, letter in enumerate(name) if letter == "/"}
     for folder in sorted(folders):
         with suppress(FileExistsError):
@@ -160,7 +167,7 @@ def _copy(board: Any, files: dict[str, bytes], progress: Callable[[str, int, int
         done += len(data)
 
 
-def _self_test(board: Any) -> dict[str, Any]:
+def _self_test(board: SerialTransport) -> Table:
     output, failure = board.exec_raw(SELF_TEST, timeout=120)
     report = {"ok": False, "error": failure.decode().splitlines()[-1]} if failure else json.loads(output)
     if not report["ok"]:

@@ -3,44 +3,49 @@
 import ast
 import struct
 import tracemalloc
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from enose.arrays import multiplier
 from enose.errors import EnoseError
 from enose.model.file import PREFIX, Model
+from enose.types import Table
 
 NODE_BYTES = 84_000  # the firmware with its commands, garbage between collections, and its largest message
 CHANNEL_BYTES = 1_000
 TLS_BYTES = 32_000  # mbedTLS's two record buffers take 20 kB; certificates and the handshake take the rest
 BYTES_A_SYNTAX_NODE = 3  # loaded bytecode, with its functions and names
 BYTES_A_HEADER_BYTE = 3.3  # the header as objects
+SHARED_MODULES = {"enose.arrays", "enose.model.compatibility", "enose.model.file", "enose.running_model"}
 
 
-def heap_bytes(model: Model) -> int:
-    """What the model adds to a node: its file, its code, and its working arrays."""
-    header_bytes = struct.unpack_from(PREFIX, model.data)[3]
-    runner = model.runner()
-    modules = {"enose.arrays", "enose.model.file", "enose.model.compatibility", "enose.model.stages"}
-    modules |= {type(runner).__module__} | {f"enose.model.stages.{stage['kind']}" for stage in model.stages}
-    code_bytes = BYTES_A_SYNTAX_NODE * sum(map(_syntax_nodes, modules))
-    return round(len(model.data) + BYTES_A_HEADER_BYTE * header_bytes + code_bytes + _working_bytes(model))
+def heap_bytes(models: Sequence[Model]) -> int:
+    """What the models add to a node: their files, their working arrays, and their code, which they share."""
+    modules: set[str] = set()
+    total = 0.0
+    for model in models:
+        runner = model.runner()
+        parts = [type(runner), *map(type, runner.stages)]
+        modules |= {base.__module__ for part in parts for base in part.__mro__[:-1]} | SHARED_MODULES
+        total += len(model.data) + BYTES_A_HEADER_BYTE * struct.unpack_from(PREFIX, model.data)[3]
+        total += _working_bytes(model)
+    return round(total + BYTES_A_SYNTAX_NODE * sum(map(_syntax_nodes, modules)))
 
 
-def node_bytes(config: dict[str, Any], model: Model | None) -> int:
+def node_bytes(config: Table, models: Sequence[Model]) -> int:
     channels = sum(len(sensor["channels"]) for sensor in config["sensors"])
     secure = (config["mqtt"]["broker"] or "").startswith("mqtts:")
-    return NODE_BYTES + CHANNEL_BYTES * channels + TLS_BYTES * secure + (heap_bytes(model) if model else 0)
+    return NODE_BYTES + CHANNEL_BYTES * channels + (TLS_BYTES if secure else 0) + heap_bytes(models)
 
 
-def check_fit(config: dict[str, Any], model: Model | None) -> str:
-    """Refuse a node that would run out of heap; otherwise say how near it comes."""
-    needed, heap = node_bytes(config, model), config["memory"]["heap_bytes"]
+def check_fit(config: Table, models: Sequence[Model]) -> str:
+    """Refuse a node that would run out of heap. Otherwise say how near it comes."""
+    needed, heap = node_bytes(config, models), config["memory"]["heap_bytes"]
     summary = f"the node needs about {needed // 1000} kB of heap, and {config['name']} has {heap // 1000} kB"
     if needed > heap:
-        smaller = f"Train with --board {config['name']}, or use" if model else "Use"
-        what = "the model" if model else "this"
+        smaller = f"Train with --board {config['name']}, or use" if len(models) == 1 else "Use"
+        what = "the models" if len(models) > 1 else "the model" if models else "this"
         raise EnoseError(f"{what} will not fit: {summary}. {smaller} a board with more memory")
     return f"note: {summary}"
 
@@ -56,8 +61,7 @@ def _working_bytes(model: Model) -> int:
         runner = model.runner()
         spared = sum(trace.size for trace in tracemalloc.take_snapshot().traces if _is_float_copy(trace))
         tracemalloc.reset_peak()
-        for vector in model.vectors:
-            runner.check(vector)
+        runner.check(model.vectors)
         return (tracemalloc.get_traced_memory()[1] - spared) // 2
     finally:
         tracemalloc.stop()

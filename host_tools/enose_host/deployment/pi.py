@@ -3,9 +3,9 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.deployment import wheel
 from enose_host.deployment.target import Target
 
@@ -19,8 +19,7 @@ def plan(target: Target, root: str, simulate: bool) -> dict[str, bytes]:
         raise EnoseError(f"--root must be a full path of letters, digits and _.+-, not '{root}'")
     board = re.sub(r"(?a)[^\w-]", "-", target.config["name"]) + ".toml"
     files = {f"etc/{board}": _board_file(target, root).encode()}
-    if target.model:
-        files["etc/model.enose"] = bytes(target.model.data)
+    files |= {f"etc/{name}": data for name, data in target.model_files().items()}
     if target.ca:
         files["etc/ca.pem"] = target.ca
     texts = {
@@ -33,18 +32,20 @@ def plan(target: Target, root: str, simulate: bool) -> dict[str, bytes]:
 
 def _service(target: Target, root: str, board: str, simulate: bool) -> str:
     arguments = [f"{root}/etc/enose/{board}", "--state", f"{root}/var/lib/enose"]
-    if target.model:
-        arguments += ["--model", f"{root}/etc/enose/model.enose"]
+    for name in target.model_files():
+        arguments += ["--model", f"{root}/etc/enose/{name}"]
+    if simulate:
+        arguments.append("--simulate")
     template = (HERE / "enose.service").read_text()
     return template.format(
         node=target.config["node"],
         root=root,
-        arguments=" ".join(arguments + ["--simulate"] * simulate),
+        arguments=" ".join(arguments),
         stopped=arguments[0] if target.config["outputs"] and not simulate else "",
     )
 
 
-def _script(config: dict[str, Any], root: str, simulate: bool) -> str:
+def _script(config: Table, root: str, simulate: bool) -> str:
     buses = set() if simulate else {bus["type"] for bus in config["buses"].values()}
     settings = {
         "root": root,
@@ -72,11 +73,11 @@ def _board_file(target: Target, root: str) -> str:
     return "".join(plain + sections)
 
 
-def _pair(key: str, value: Any) -> str:
+def _pair(key: str, value: object) -> str:
     return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(value)}"
 
 
-def _toml(value: Any) -> str:
+def _toml(value: object) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(_pair(key, item) for key, item in value.items()) + " }"
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""The files of a MicroPython node: the firmware as portable bytecode, the board, and the model."""
+"""The files of a MicroPython node: the firmware as portable bytecode, the board, and the models."""
 
 import json
 import subprocess
@@ -10,12 +10,12 @@ from pathlib import Path
 import mpy_cross
 
 import enose
-from enose.boot import CONFIG, FORMAT, MODEL, SECRETS
+from enose.boot import CONFIG, FORMAT, SECRETS
 from enose.errors import EnoseError
-from enose_host.deployment.target import Target
+from enose_host.deployment.target import MODEL_NAMES, Target
 
 MAIN, CA, CODE = "main.py", "ca.pem", "lib/enose"
-OWNED = (MAIN, CONFIG, SECRETS, CA, MODEL, CODE)
+OWNED = (MAIN, CONFIG, SECRETS, CA, *MODEL_NAMES, CODE)
 PROGRAM = b"from enose.boot import run\n\nrun()\n"
 BLOCK_BYTES = 4096
 SPARE_BYTES = 24 * BLOCK_BYTES  # littlefs's folders, its copies on write, and the node's small state files
@@ -24,16 +24,14 @@ LEAST_OUTBOX_BYTES = 8 * BLOCK_BYTES
 
 def build(target: Target) -> dict[str, bytes]:
     """Every file but the secrets, by its path on the board."""
-    files = _bytecode() | {MAIN: PROGRAM}
-    if target.model:
-        files[MODEL] = bytes(target.model.data)
+    files = _bytecode() | {MAIN: PROGRAM} | target.model_files()
     if target.ca:
         files[CA] = target.ca
     broker = target.config["wifi"]["ssid"] and target.config["mqtt"]["broker"]
     outbox_bytes = _outbox_bytes(target, files)
     config = target.config | {
         "format": FORMAT,
-        "model": MODEL if target.model else None,
+        "models": list(target.model_files()),
         "flashed_unix_s": int(time.time()),
         "mqtt": target.config["mqtt"] | {"broker": broker, "ca_file": CA if target.ca else None},
         "outbox": {"max_bytes": outbox_bytes if broker else 0},  # what is never sent only wears the flash
@@ -80,9 +78,10 @@ def _bytecode() -> dict[str, bytes]:
 
 
 def _outbox_bytes(target: Target, files: dict[str, bytes]) -> int:
-    """All the flash that is left, after room for a model that is being sent and the one before it."""
+    """The flash that is left after room to replace each model, keep an earlier one and receive another."""
     memory, wanted = target.config["memory"], target.config["outbox"]["max_bytes"]
-    updates = [max(memory["model_bytes"], len(files.get(MODEL, b"")))] * 3
+    largest = max([memory["model_bytes"], *(len(model.data) for model in target.models)])
+    updates = [largest] * (max(len(target.models), 1) + 2)
     left = memory["flash_bytes"] - flash_bytes([*map(len, files.values()), *updates]) - SPARE_BYTES
     if left < (wanted or LEAST_OUTBOX_BYTES):
         raise EnoseError(

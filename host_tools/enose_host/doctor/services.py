@@ -20,10 +20,10 @@ BROKER_ADVICE = "Check the broker's address and login. Mosquitto needs a listene
 
 
 def model(config: Table, name: str) -> Finding:
-    from enose_host.running.launch import check_model
+    from enose_host.running.launch import check_models
 
     try:
-        check_model(name, config)
+        check_models([name], config)
     except EnoseError as error:
         return failure("model", str(error), "Train one on recordings from this rig")
     return Finding("ok", "model", f"{name} fits the rig's channels and period, and passes its test vectors")

@@ -1,12 +1,16 @@
-"""One training method a module, named as its recipe with `_` for `-`.
+"""Each folder here is one training method, with its settings and its part of the report.
 
-A module has `Settings` (a `RecipeSettings`, whose values are in `models/RECIPE.toml`) and
-`fit(recordings, settings, job) -> Draft`. It may also have:
+A recipe's `method` names the folder. Its `__init__` is a `training.recipes.Method`, and may also have:
 
-- `KIND = "curve"`, to get whole unlabelled logs instead of labelled exposures;
-- `MIN_CLASSES`, where that is not 2;
-- `evaluate(training, test, settings, job, report)`, to replace the standard evaluation;
-- `fold_sections(folds, settings, job)`, to add `Section`s to the standard report; a fold is (training, test);
-- `compare(recordings, settings, job)`, to score other methods beside it. The result has `table()`, `notes`,
-  `scores` for JSON, and `sections()`.
+- `analyse(trials, settings, job)`, which gives `Findings` to add to an evaluation;
+- for a classifier, `MIN_CLASSES` where that is not 2, and `calibrate(model, exposures, job, clean_air)`.
 """
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+
+def on_first_use(module: str, name: str) -> Callable[..., Any]:
+    """A function of a module that is slow to import, such as a report, which training does not need."""
+    return lambda *arguments: getattr(import_module(f"{__name__}.{module}"), name)(*arguments)

@@ -1,10 +1,10 @@
 """A recording that stands in for a rig."""
 
-from typing import Any
-
 import numpy as np
 
 from enose.errors import EnoseError
+from enose.interfaces import Clock
+from enose.types import Row
 from enose_host.data.recording import Array, Recording
 from enose_host.durations import DAY_MS
 
@@ -16,7 +16,7 @@ class Replay:
     """Gives each row at its own time, with no warm-up and no cycle. It is a row source."""
 
     def __init__(
-        self, recording: Recording, clock: Any, usual_period_ms: int, offsets_ms: Array | None = None
+        self, recording: Recording, clock: Clock, usual_period_ms: int, offsets_ms: Array | None = None
     ) -> None:
         """`usual_period_ms` spaces the rows of a file without times, unless `offsets_ms` places them."""
         self.recording, self.clock = recording, clock
@@ -34,7 +34,7 @@ class Replay:
         self.exposure_ended = False
         self.finished = not len(recording.values)
 
-    def poll(self) -> tuple[list[Any], str, int] | None:
+    def poll(self) -> Row | None:
         if self.wait_ms():
             return None
         row, self.at = self.at, self.at + 1
@@ -54,7 +54,7 @@ class Replay:
     def close(self) -> None:
         """There is nothing to switch off."""
 
-    def sniff(self, *_: Any) -> None:
+    def sniff(self, *_: object) -> None:
         raise EnoseError("a replay has no cycle")
 
     pause = resume = set_cycle = sniff

@@ -2,10 +2,11 @@
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -22,13 +23,26 @@ th{position:sticky;top:0;background:#fff}
 """
 
 # Labels and channel names are users' text: a `$` in one is not mathematics.
-matplotlib.rcParams.update({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
+PLOT_STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+
+
+class Picture(str):
+    """An image as HTML, which also keeps the figure that it shows."""
+
+    figure: Figure
+    description: str
 
 
 @dataclass
 class Section:
     title: str
     parts: list[str]  # from `text`, `warning`, `table` and `picture`
+
+
+def draw(sections: Callable[[], list[Section]]) -> list[Section]:
+    """Make the sections in the reports' style, which does not outlast the call."""
+    with matplotlib.rc_context(PLOT_STYLE):
+        return sections()
 
 
 def text(words: str) -> str:
@@ -55,7 +69,9 @@ def picture(drawn: Figure, description: str) -> str:
     buffer = io.BytesIO()
     drawn.savefig(buffer, format="png", dpi=105)
     data = base64.b64encode(buffer.getvalue()).decode()
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">'
+    html = Picture(f'<img alt="{escape(description)}" src="data:image/png;base64,{data}">')
+    html.figure, html.description = drawn, description
+    return html
 
 
 def write(path: Path, title: str, sections: Iterable[Section]) -> None:

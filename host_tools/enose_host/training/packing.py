@@ -4,12 +4,13 @@ import json
 import struct
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import Any
 
 import numpy as np
 
 from enose.errors import EnoseError
 from enose.model.file import DIGEST_BYTES, MAGIC, PREFIX, PREFIX_BYTES, VERSION, Model
+from enose.types import Table
+from enose_host.data.recording import Array
 from enose_host.training.job import Draft
 
 ALIGN = 4  # a Cortex-M0+ faults on an unaligned float
@@ -17,16 +18,18 @@ DTYPES = ("i1", "u1", "i2", "u2", "f4")
 
 
 def pack(draft: Draft, channels: Sequence[str], period_ms: int | None = None) -> Model:
-    """The model as a node would load it; its `data` is the file. A draft without labels is a curve."""
+    """The model as a node would load it; its `data` is the file."""
     arrays = bytearray()
     header = {
-        "kind": "classifier" if draft.labels else "curve",
+        "kind": draft.kind.name,
+        "follows": draft.kind.follows,
+        "outputs": draft.kind.outputs,
         "channels": list(channels),
         "labels": draft.labels,
         "period_ms": None if draft.any_period else period_ms,
         "needs_baseline": draft.needs_baseline,
         "stages": draft.stages,
-        "vectors": draft.vectors or [],
+        "vectors": draft.vectors,
         "about": np.frombuffer(_json(draft.about, None), np.uint8),
     }
     text = _json(header, arrays)
@@ -36,8 +39,14 @@ def pack(draft: Draft, channels: Sequence[str], period_ms: int | None = None) ->
     return Model(body + sha256(body).digest())
 
 
-def _json(value: Any, arrays: bytearray | None) -> bytes:
-    def encode(item: Any) -> Any:
+def stage_bytes(stages: list[Table]) -> int:
+    """What these stages take in a model file. A method keeps this within its job's `budget_bytes`."""
+    arrays = bytearray()
+    return len(_json(stages, arrays)) + len(arrays)
+
+
+def _json(value: object, arrays: bytearray | None) -> bytes:
+    def encode(item: Array) -> object:
         return item.tolist() if arrays is None or item.ndim == 0 else _store(item, arrays)
 
     return json.dumps(
@@ -45,7 +54,7 @@ def _json(value: Any, arrays: bytearray | None) -> bytes:
     ).encode()
 
 
-def _store(array: np.ndarray[Any, Any], arrays: bytearray) -> dict[str, list[Any]]:
+def _store(array: Array, arrays: bytearray) -> Table:
     if array.dtype.kind == "f":
         with np.errstate(over="ignore"):
             array = array.astype("<f4")

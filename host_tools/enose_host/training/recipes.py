@@ -1,35 +1,53 @@
 """A recipe: a training method and its settings, from a TOML file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from enose.errors import EnoseError
 from enose_host import shipped
+from enose_host.training.job import Draft
+from enose_host.training.kind import Kind
+
+DEFAULT = "auto"
+
+
+class RecipeSettings(BaseModel):
+    """The base of each method's settings. Their values are in the recipe's TOML file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Method(Protocol):
+    """A module in `methods`. That package's docstring lists what else it may have."""
+
+    KIND: Kind
+    Settings: type[RecipeSettings]
+    fit: Callable[..., Draft]  # takes the recordings, its own Settings and a Job
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str
-    method: ModuleType
-    settings: Any
+    method_name: str
+    settings: Any  # the method's own Settings
 
     @property
-    def is_curve(self) -> bool:
-        return getattr(self.method, "KIND", "") == "curve"
+    def method(self) -> Method:
+        return find_method(self.method_name)
 
-    def changed(self, **settings: Any) -> "Recipe":
-        """With other values for some settings, which are not checked."""
+    def changed(self, **settings: object) -> "Recipe":
+        """The recipe with other values for some settings, which are not checked."""
         return replace(self, settings=self.settings.model_copy(update=settings))
 
 
 def load(name: str | Path) -> Recipe:
-    """A user's file names a shipped recipe as its `method`, and need hold only what it changes."""
+    """A user's file names a shipped recipe as its `method`, and holds only the settings that it changes."""
     path = shipped.find("recipe", name)
     own = shipped.read_toml(path)
     base, known = own.pop("method", None), shipped.names("recipe")
@@ -38,9 +56,10 @@ def load(name: str | Path) -> Recipe:
             f"{path}: 'method' must be one of {', '.join(known)}{shipped.suggestion(str(base), known)}"
         )
     values = shipped.read_toml(shipped.PLACES["recipe"][0] / f"{base}.toml") | own
-    method = _method(values.pop("method"))
+    method_name = values.pop("method")
+    method = find_method(method_name)
     try:
-        return Recipe(path.stem, method, method.Settings(**values))
+        return Recipe(path.stem, method_name, method.Settings(**values))
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
@@ -50,7 +69,7 @@ def load(name: str | Path) -> Recipe:
         raise EnoseError(f"{path}: '{key}': {first['msg'].lower()}") from None
 
 
-def _method(name: str) -> ModuleType:
+def find_method(name: str) -> Method:
     """`factor-map` is the folder methods/factor_map, and `dms-knn` is the module knn in methods/dms."""
     folder = "enose_host.methods." + name.replace("-", "_")
     return import_module(folder if find_spec(folder) else "enose_host.methods." + name.replace("-", "."))

@@ -1,111 +1,100 @@
-"""From recordings and a recipe to a model file."""
+"""From recordings and a recipe to a model file that fits its board."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from enose import __version__
 from enose.errors import EnoseError
-from enose.model.compatibility import PERIOD_TOLERANCE, self_check
+from enose.model.compatibility import PERIOD_TOLERANCE
 from enose.model.file import Model
+from enose.types import Table
 from enose_host.data.recording import Recording
+from enose_host.deployment.memory import node_bytes
 from enose_host.durations import format_ms
 from enose_host.training import vectors
 from enose_host.training.job import Draft, Job
-from enose_host.training.packing import pack
+from enose_host.training.kind import Kind
+from enose_host.training.packing import pack, stage_bytes
 from enose_host.training.recipes import Recipe
 
-CUT = 0.85
-MAX_CLASSES = 1000  # a fit's memory goes with their square
-DATE = re.compile(r"20\d\d[-_]?[01]\d[-_]?[0-3]\d")
+HEAP_CUT = 0.85  # of the stages, each time that a model needs too much heap
+NOTE_BYTES = 250  # for what a method, and later a calibration, add to the provenance
 
 
 def train(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Model:
     """`recordings` have only the model's channels. The same input and seed give the same file."""
-    if (classes := len({recording.label for recording in recordings})) > MAX_CLASSES and not recipe.is_curve:
-        raise EnoseError(
-            f"there are {classes:,} classes, such as '{recordings[0].label}', and the limit is "
-            f"{MAX_CLASSES:,}. Give all the recordings of one smell the same label"
-        )
-    if not recipe.is_curve and getattr(recipe.method, "MIN_CLASSES", 2) > 1:
-        _check_classes([str(recording.label) for recording in recordings], recipe)
-    if not job.budget_bytes:
+    if not job.board or not job.board["memory"]:
         return _fit(recordings, recipe, job)
-    notes: list[str] = []
-    model = _fit(recordings, recipe, replace(job, say=notes.append))
-    while not job.fits_heap(model):  # a file that fits may still need too much working memory
-        notes.clear()
-        smaller = replace(job, budget_bytes=int(len(model.data) * CUT), say=notes.append)
-        try:
-            model = _fit(recordings, recipe, smaller)
-        except EnoseError:
+    memory, first = job.board["memory"], recordings[0]
+    labels = sorted({one.label for one in recordings if one.label})
+    empty = pack(Draft(recipe.method.KIND, [], labels, about=_about(recordings, recipe, job)), first.channels)
+    budget = memory["model_bytes"] - len(empty.data) - vectors.usual_bytes(first) - NOTE_BYTES
+    while True:
+        notes: list[str] = []
+        model = _fit(recordings, recipe, replace(job, budget_bytes=max(budget, 1), say=notes.append))
+        size, excess = stage_bytes(model.stages), len(model.data) - memory["model_bytes"]
+        if excess <= 0 and node_bytes(job.board, [model]) <= memory["heap_bytes"]:
+            break
+        if size > budget:  # the method can go no smaller
+            need = f"takes {len(model.data):,} bytes, and the board has room for {memory['model_bytes']:,}"
             raise EnoseError(
-                f"even the smallest {recipe.name} model of these recordings needs more heap than the board "
-                "has. Use fewer channels or classes, or a larger board"
-            ) from None
+                f"even the smallest {recipe.name} model of these recordings "
+                f"{need if excess > 0 else 'needs more heap than the board has'}. "
+                "Use fewer channels or classes, or a larger board"
+            )
+        budget = size - excess if excess > 0 else int(size * HEAP_CUT)
     for text in notes:
         job.say(text)
     return model
 
 
+def export(draft: Draft, examples: Sequence[Recording], period_ms: int | None) -> Model:
+    """Pack a draft with its test vectors, and check the result as a node would."""
+    channels = examples[0].channels
+    if not draft.vectors:
+        bare = examples if draft.needs_baseline else [one.without_baseline() for one in examples]
+        draft = replace(draft, vectors=vectors.of_exposures(pack(draft, channels).runner(), draft.kind, bare))
+    model = pack(draft, channels, period_ms)
+    model.runner().check(model.vectors)
+    return model
+
+
+def revise(
+    model: Model, kind: Kind, stages: list[Table], examples: Sequence[Recording], about: Table
+) -> Model:
+    """The model with other stages and more provenance, and with new test vectors from `examples`."""
+    about = model.about() | about | {"calibrated_from": model.id}
+    return export(
+        Draft(kind, stages, model.labels, model.needs_baseline, about=about), examples, model.period_ms
+    )
+
+
 def _fit(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Model:
     draft = recipe.method.fit(list(recordings), recipe.settings, job)
-    draft.about = {
+    draft.about = _about(recordings, recipe, job) | draft.about
+    return export(draft, recordings, None if draft.any_period else _period_ms(recordings, job))
+
+
+def _about(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Table:
+    settings = recipe.settings.model_dump(mode="json")
+    about = {
         "recipe": recipe.name,
-        "settings": recipe.settings.model_dump(mode="json"),
+        "method": recipe.method_name,
+        "settings": settings,
         "enose": __version__,
         "seed": job.seed,
         "recordings": len(recordings),
         "rows": sum(len(recording.values) for recording in recordings),
         "sittings": len({recording.sitting for recording in recordings}),
-    } | draft.about
+    }
+    if job.board and job.board["memory"]:
+        about["budget_bytes"] = job.board["memory"]["model_bytes"]
+        about["settings"] = {key: value for key, value in settings.items() if not isinstance(value, list)}
     if recordings[0].unnamed_columns:
-        draft.about["unnamed_columns"] = recordings[0].unnamed_columns
-    return export(draft, recordings, job)
-
-
-def _check_classes(labels: list[str], recipe: Recipe) -> None:
-    """`labels` has one for each recording."""
-    advice = "Put each smell in its own folder, as DATA/LABEL/x.csv"
-    if len(set(labels)) < 2:
-        raise EnoseError(
-            f"there is only one class, '{labels[0]}', and {recipe.name} needs two or more. {advice}. "
-            "Or use --recipe factor-map to compare with one reference, or --recipe barn for an odour curve"
-        )
-    differ_in_digits = len({re.sub(r"\d", "", label) for label in labels}) == 1
-    if differ_in_digits and len(set(labels)) == len(labels) and all(map(DATE.search, labels)):
-        raise EnoseError(f"each file would be a class named for its date, such as '{labels[0]}'. {advice}")
-
-
-def export(draft: Draft, recordings: Sequence[Recording], job: Job) -> Model:
-    """Pack a draft with its test vectors, and check the result as a node would."""
-    channels = recordings[0].channels
-    period_ms = None if draft.any_period else _period_ms(recordings, job)
-    if draft.vectors is None and draft.labels:
-        draft = replace(draft, vectors=vectors.make(pack(draft, channels).runner(), recordings))
-    model = pack(draft, channels, period_ms)
-    if job.budget_bytes and len(model.data) > job.budget_bytes:
-        raise EnoseError(
-            f"the model takes {len(model.data):,} bytes, and the board has room for {job.budget_bytes:,}. "
-            "Use fewer channels or classes, or a larger board"
-        )
-    self_check(model)
-    return model
-
-
-def revise(
-    model: Model, stages: list[dict[str, Any]], examples: Sequence[Recording], about: dict[str, Any]
-) -> Model:
-    """A classifier with other stages, and new test vectors from `examples`."""
-    about = model.about() | about | {"calibrated_from": model.id}
-    draft = Draft(stages, model.labels, model.needs_baseline, about=about)
-    draft.vectors = vectors.make(pack(draft, model.channels).runner(), examples)
-    revised = pack(draft, model.channels, model.period_ms)
-    self_check(revised)
-    return revised
+        about["unnamed_columns"] = recordings[0].unnamed_columns
+    return about
 
 
 def _period_ms(recordings: Sequence[Recording], job: Job) -> int | None:

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from enose.errors import EnoseError
 from enose.model.stages import build
-from enose.model.stages.match import View
+from enose.model.stages.prototypes import View
+from enose_host.data.prediction import Judge
 from enose_host.methods.auto import views
 from enose_host.methods.auto.settings import Plan
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -55,6 +55,7 @@ def test_despiking_takes_medians_of_three_however_the_rows_arrive(sizes):
     rows, stage = np.random.default_rng(sum(sizes)).normal(5, 1, (sum(sizes), 3)), build({"kind": "despike"})
     stage.start()
     assert stage.baseline(np.array([[1.0] * 3, [90.0] * 3, [2.0] * 3])).tolist() == [[2.0] * 3]
+    assert stage.flush_baseline() is None
     outputs = [stage.step(chunk) for chunk in np.split(rows, np.cumsum(sizes)[:-1])] + [stage.flush()]
     expected = [np.median(rows[at : at + 3], axis=0) for at in range(len(rows) - 2)] or rows
     np.testing.assert_array_equal(np.vstack([one for one in outputs if one is not None]), expected)
@@ -105,9 +106,8 @@ def test_micropython_row_by_row_gives_the_laptops_verdicts(tmp_path, baseline, s
     script = f"""
 import json
 from enose.model.file import load
-from enose.model.compatibility import self_check
 model = load("m")
-self_check(model)
+model.runner().check(model.vectors)
 runner, finals = model.runner(), []
 for rows in json.load(open("rows")):
     said = [runner.push(row, "baseline" if n < {baseline} else "sample", 0) for n, row in enumerate(rows)]
@@ -115,11 +115,11 @@ for rows in json.load(open("rows")):
 print(json.dumps([finals, runner.health()]))
 """
     finals, health = last_json(ulab_command(script, tmp_path))
-    assert finals == [pytest.approx(judge(model.runner(), one), abs=1e-3) for one in fresh]
+    assert finals == [pytest.approx(Judge(model)(one), abs=1e-3) for one in fresh]
     assert [one["label"] for one in finals[1:]] == [one.label for one in fresh[1:]]
     assert health == {"calibration_due": False}
 
 
 def test_a_stage_without_one_of_its_settings_is_refused_by_name():
-    with pytest.raises(EnoseError, match="stage 'logs' lacks its setting 'gain'"):
-        build({"kind": "logs"})
+    with pytest.raises(EnoseError, match="stage 'signed_log' lacks its setting 'gain'"):
+        build({"kind": "signed_log"})

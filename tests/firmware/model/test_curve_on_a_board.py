@@ -6,15 +6,14 @@ import math
 import numpy as np
 import pytest
 
-from enose.model.stages import conductance, tracker
-from enose_host.tasks.curve import odours
+from enose.model.stages import conductance, smoke_filter
+from enose_host.tasks.curve.evaluation import odours
 from support.cures import RIGS, cure, fit, model, node_rows
 from support.micropython import last_json, ulab_command
 
 SCRIPT = """
 import asyncio, gc, json
 from enose.model.file import load
-from enose.model.compatibility import self_check
 
 async def retained():
     for _ in range(2):
@@ -32,7 +31,7 @@ def day(curve, file, found):
             found["count"] += 1
 
 model = load("model.enose")
-self_check(model)
+model.runner().check(model.vectors)
 curve, found = model.runner(), {"worst": 0, "count": 0, "heaps": [0] * 7}
 with open("rows.jsonl") as file:
     for number in range(7):
@@ -40,7 +39,7 @@ with open("rows.jsonl") as file:
         found["heaps"][number] = await retained()
 again = model.runner()
 again.restore(json.loads(json.dumps(curve.state())))
-found["restored"] = again.now.odour
+found["restored"] = again.head.odour
 print(json.dumps(found))
 """
 
@@ -79,7 +78,12 @@ def test_float32_gives_the_same_curve(monkeypatch, layout, recipe):
     trained = fit(cure(layout).log, interference_ms=None) if recipe == "no smoke" else model(layout, recipe)
     log = cure(layout, 1).log
     expected = odours(trained, log)
-    for module, name in [(conductance, "exp"), (conductance, "log"), (tracker, "exp"), (tracker, "log")]:
+    for module, name in [
+        (conductance, "exp"),
+        (conductance, "log"),
+        (smoke_filter, "exp"),
+        (smoke_filter, "log"),
+    ]:
         monkeypatch.setattr(module, name, lambda x, name=name: np.float32(getattr(math, name)(x)))
     for module in ("conductance", "unmix"):
         monkeypatch.setattr(f"enose.model.stages.{module}.floats", lambda values: np.array(values, "f4"))
@@ -89,4 +93,4 @@ def test_float32_gives_the_same_curve(monkeypatch, layout, recipe):
     results = [curve.push(narrowed(values), phase, at_ms) for values, phase, at_ms in node_rows(log)]
     found = np.array([result and result["odour"] for result in results], float)
     np.testing.assert_allclose(found, expected, atol=2e-3, rtol=1e-3)
-    assert isinstance(curve.now.odour, np.float32)
+    assert isinstance(curve.head.odour, np.float32)

@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from enose.errors import EnoseError
 from enose.model.file import Model, load
+from enose_host.tasks.classifier import KIND
 from enose_host.training.job import Draft
 from enose_host.training.packing import pack
 
@@ -20,12 +21,14 @@ NAMES = st.lists(st.text(), min_size=1, max_size=4)
 
 
 def small(**stage):
-    return bytes(pack(Draft([{"kind": "affine", "matrix": np.eye(2)} | stage], ["a", "b"]), ["x", "y"]).data)
+    return bytes(
+        pack(Draft(KIND, [{"kind": "affine", "matrix": np.eye(2)} | stage], ["a", "b"]), ["x", "y"]).data
+    )
 
 
 @given(st.lists(ARRAYS, max_size=4), NAMES, NAMES, st.none() | st.integers(1, 10**8), st.text())
 def test_round_trip(tables, labels, channels, period_ms, remark):
-    draft = Draft([{"kind": "any", "tables": tables}], labels, about={"remark": remark})
+    draft = Draft(KIND, [{"kind": "any", "tables": tables}], labels, about={"remark": remark})
     model = Model(bytearray(pack(draft, channels, period_ms).data))
     assert (model.labels, model.channels, model.period_ms) == (labels, channels, period_ms)
     assert model.about() == {"remark": remark}
@@ -50,8 +53,8 @@ def test_every_changed_byte_is_refused():
 
 def test_newer_and_foreign_files_are_named(tmp_path):
     path = tmp_path / "m.enose"
-    path.write_bytes(small()[:8] + struct.pack("<I", 2) + small()[12:])
-    with pytest.raises(EnoseError, match="newer format 2"):
+    path.write_bytes(small()[:8] + struct.pack("<I", 3) + small()[12:])
+    with pytest.raises(EnoseError, match="newer format 3"):
         load(str(path))
     path.write_text("time,a,b\n" * 20)
     with pytest.raises(EnoseError, match="not an enose model"):

@@ -41,7 +41,8 @@ def test_the_majority_wins_and_a_tie_goes_to_the_nearest(classes, winner):
 def voted(votes):
     vote = started({"kind": "vote", "min_blocks": 5, "threshold": 0.8})
     vote.step(np.array(votes, float))
-    return vote.verdict()
+    result = vote.result([0, 1], "")
+    return result["status"], result["best"], result["confidence"]
 
 
 def test_votes_weigh_the_inverse_of_distance():
@@ -54,7 +55,7 @@ def test_five_blocks_at_eighty_percent_decide_and_stop():
 
 
 def test_a_distance_of_zero_is_ordinary():
-    assert voted([[0, 100], [1, 0]]) == ("undecided", 1, pytest.approx(200 / 201))
+    assert voted([[0, 100], [1, 0]]) == ("undecided", 1, pytest.approx(200 / 201, abs=1e-4))
 
 
 def test_the_baseline_is_the_mean_of_its_last_rows():

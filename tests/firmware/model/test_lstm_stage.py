@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from enose.model.stages import build
 from enose_host.methods.lstm import networks
+from enose_host.tasks.classifier import KIND
 from enose_host.training.job import Draft
 from enose_host.training.packing import pack
 from support import scans
@@ -34,7 +35,7 @@ def random_network(inputs, recipe="lstm", gain=3, **shape):
 
 def logits(network, rows, window, chunk=1000, quantised=False):
     """A row a window, from stages that have been through a model file."""
-    specs = pack(Draft(networks.stages(network, window, quantised), list("abcd")), ["x"]).stages
+    specs = pack(Draft(KIND, networks.stages(network, window, quantised), list("abcd")), ["x"]).stages
     *layers, head = map(build, specs)
     for layer in layers:
         layer.start()

@@ -5,8 +5,8 @@ import pytest
 
 from enose.errors import EnoseError
 from enose_host.data import dataset
+from enose_host.data.prediction import Judge
 from enose_host.data.reader import read
-from enose_host.tasks.classifier.verdicts import judge
 from support import scans
 
 
@@ -42,28 +42,28 @@ def save(path, form, scan, usv=scans.USV, ucv=scans.UCV):
 def trained(folder, form):
     for scan in scans.day():
         save(folder / "day" / scan.label / "a.csv", form, scan)
-    return scans.fitted(dataset.load([folder / "day"]).selected()).runner()
+    return Judge(scans.fitted(dataset.load([folder / "day"]).selected()))
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_trains_and_is_named(tmp_path, form):
-    runner = trained(tmp_path, form)
+    judge = trained(tmp_path, form)
     for scan in scans.day(each=2)[3:]:
-        assert judge(runner, read(save(tmp_path / "new.csv", form, scan)))["label"] == scan.label
+        assert judge(read(save(tmp_path / "new.csv", form, scan)))["label"] == scan.label
     for grid in ({"usv": scans.USV[:-1]}, {"ucv": scans.UCV[:-1]}):
         with pytest.raises(EnoseError, match="other.csv.*(another grid|lacks the channels)"):
-            judge(runner, read(save(tmp_path / "other.csv", form, scan, **grid)))
+            judge(read(save(tmp_path / "other.csv", form, scan, **grid)))
 
 
 @pytest.mark.parametrize("form", WITH_VOLTS)
 def test_voltages_in_a_table_are_its_grid(tmp_path, form):
-    runner, scan = trained(tmp_path, form), scans.day()[0]
+    judge, scan = trained(tmp_path, form), scans.day()[0]
     found = read(save(tmp_path / "same.csv", form, scan))
     assert found.channels[:3] == ("usv", "ucv_-5.000", "ucv_-4.600")
     assert found.exposure == pytest.approx(scan.exposure[:, :47], abs=0.005)
     for grid in ({"usv": scans.USV * 0.7}, {"ucv": scans.UCV + 2}):
         with pytest.raises(EnoseError, match="other.csv.*another grid"):
-            judge(runner, read(save(tmp_path / "other.csv", form, scan, **grid)))
+            judge(read(save(tmp_path / "other.csv", form, scan, **grid)))
 
 
 def test_a_list_with_the_instruments_columns_equals_its_result_file(tmp_path):

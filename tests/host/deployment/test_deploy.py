@@ -7,7 +7,6 @@ import shlex
 import socket
 import subprocess
 import sys
-import sysconfig
 import tomllib
 from pathlib import Path
 
@@ -27,7 +26,7 @@ def ssh(tmp_path):
     for name in ("host", "user"):
         subprocess.run([program("ssh-keygen"), "-qt", "ed25519", "-N", "", "-f", tmp_path / name], check=True)
     (tmp_path / "packages").mkdir()
-    for path in Path(sysconfig.get_path("purelib")).iterdir():
+    for path in Path(pytest.__file__).parents[1].iterdir():
         if not re.search("enose|^pip", path.name):
             (tmp_path / "packages" / path.name).symlink_to(path)
     port = free_port()
@@ -130,7 +129,7 @@ print({pin.info.name: pin.states[-1].state for pin in gpiozero.Device.pin_factor
 @pytest.mark.parametrize("name", [n for n in shipped.names("board") if boards.load(n)["platform"] == "linux"])
 def test_the_installed_board_is_the_one_that_was_given(name):
     changes = {"node": "shed", "mqtt.user": 'odd "\\\x7f\n☃', "mqtt.broker": "mqtt://127.0.0.1:1"}
-    installed = pi.plan(prepare(name, "linux", None, changes), "", False)[f"etc/{name}.toml"]
+    installed = pi.plan(prepare(name, "linux", [], changes), "", False)[f"etc/{name}.toml"]
     assert boards.check(tomllib.loads(installed.decode()), name) == boards.load(name, changes)
 
 

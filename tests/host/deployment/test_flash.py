@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from hashlib import sha256
 
@@ -25,7 +24,7 @@ def contents(folder):
 
 @pytest.fixture(scope="module")
 def files():
-    return tree.build(prepare("pico-w", "micropython", None, {}))
+    return tree.build(prepare("pico-w", "micropython", [], {}))
 
 
 def test_a_board_that_is_flashed_over_its_port_names_smells_to_the_broker(
@@ -108,11 +107,11 @@ def test_a_flash_that_is_cut_short_leaves_a_clear_state_and_is_finished_by_the_n
 
 def test_a_model_that_fails_on_the_board_leaves_the_node_off(tmp_path, files, model):
     body = model.read_bytes()[:-32]
-    wrong = re.sub(rb'"best":(\d)', lambda found: b'"best":%d' % ((int(found[1]) + 1) % 3), body)
+    wrong = body.replace(b'"best":"', b'"best":"?').replace(b'"tolerance":0.03', b'"tolerance":0.1')
     tree.write(files, tmp_path / "flash")
-    fails = pytest.raises(EnoseError, match="fails its self-test.*wrong answer for its test vector 1")
+    fails = pytest.raises(EnoseError, match="fails its self-test.*wrong answer here for its test vector 1")
     with serial_board(tmp_path / "flash") as port, fails, device.connect(port) as board:
-        device.install(board, files | {tree.MODEL: wrong + sha256(wrong).digest()}, print)
+        device.install(board, files | {"model.enose": wrong + sha256(wrong).digest()}, print)
     assert (tmp_path / "flash/main.py").read_bytes() == device.UNFINISHED
 
 

@@ -10,20 +10,20 @@ import pytest
 
 from enose.errors import EnoseError
 from enose_host import boards
+from enose_host.data.prediction import Judge
 from enose_host.deployment import memory
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from support import micropython, scans, smells
+from support.rigs import with_room
 
 QUICK = {"min_steps": 60, "max_steps": 60}
 PICO = boards.load("pico-w")
 ON_A_BOARD = """
 import json
 from enose.model.file import load
-from enose.model.compatibility import self_check
 model = load("m.enose")
-self_check(model)
+model.runner().check(model.vectors)
 runner, results = model.runner(), []
 for rows, phases in json.load(open("exposures.json")):
     for row, phase in zip(rows, phases):
@@ -42,7 +42,7 @@ def models():
     plots = [scan for day in range(3) for scan in scans.day(day, 2)]
     two_way = {"lstm_units": [8, 16], "dense_units": [20, 12], "learning_rate": 0.01}
     return {
-        "lstm": scans.fitted(sniffs(), "lstm", Job(budget_bytes=PICO["memory"]["model_bytes"]), **QUICK),
+        "lstm": scans.fitted(sniffs(), "lstm", Job(board=PICO), **QUICK),
         "dms-lstm": scans.fitted(plots, "dms-lstm", **two_way, **QUICK),
         "dms-lstm-small": scans.fitted(plots, "dms-lstm-small", **QUICK),
         "dms-knn": scans.fitted(plots),
@@ -60,7 +60,7 @@ def phases(recording):
 @pytest.mark.parametrize("name", ["lstm", "dms-lstm", "dms-lstm-small", "dms-knn"])
 def test_new_exposures_get_the_right_labels_here_and_on_micropython(models, name, tmp_path):
     new = unseen(name)
-    here = [judge(models[name].runner(), one) for one in new]
+    here = [Judge(models[name])(one) for one in new]
     assert [result["best"] for result in here] == [one.label for one in new]
     assert sum(result["status"] == "decided" for result in here) >= 5
     (tmp_path / "m.enose").write_bytes(models[name].data)
@@ -72,25 +72,26 @@ def test_new_exposures_get_the_right_labels_here_and_on_micropython(models, name
 
 def test_lstm_fits_a_pico(models):
     assert models["lstm"].about()["lstm_units"] == [32]
-    assert memory.node_bytes(PICO, models["lstm"]) < PICO["memory"]["heap_bytes"]
+    assert memory.node_bytes(PICO, [models["lstm"]]) < PICO["memory"]["heap_bytes"]
 
 
 def test_a_tight_budget_narrows_the_network_and_a_hopeless_one_is_refused():
     said = []
-    job = Job(budget_bytes=6000, say=said.append)
+    job = Job(board=with_room(6000), say=said.append)
     model = scans.fitted(sniffs(), "lstm", job, **QUICK)
     assert len(model.data) <= 6000 and model.about()["lstm_units"] < [32] and "to fit the board" in said[0]
-    with pytest.raises(EnoseError, match="even the narrowest network"):
-        scans.fitted(sniffs(), "lstm", Job(budget_bytes=2000))
+    with pytest.raises(EnoseError, match="even the smallest lstm model"):
+        scans.fitted(sniffs(), "lstm", Job(board=with_room(2000)))
 
 
 def test_a_node_hears_a_verdict_after_each_window(models):
-    runner, long = models["lstm"].runner(), sniffs(1, seed=7, rows=120)[0]
+    judge, long = Judge(models["lstm"]), sniffs(1, seed=7, rows=120)[0]
     results = [
-        runner.push(row, phase, 0) for row, phase in zip(long.values.tolist(), phases(long), strict=True)
+        judge.runner.push(row, phase, 0)
+        for row, phase in zip(long.values.tolist(), phases(long), strict=True)
     ]
     assert [at - 8 + 1 for at, result in enumerate(results) if result] == [50, 100]
-    assert runner.end() == judge(runner, long) | {"final": True}
+    assert judge.runner.end() == judge(long) | {"final": True}
 
 
 def test_too_few_rows_no_baseline_or_a_strange_smell_decide_nothing(models):
@@ -103,9 +104,9 @@ def test_too_few_rows_no_baseline_or_a_strange_smell_decide_nothing(models):
 
 @pytest.mark.parametrize("name", ["dms-lstm", "dms-lstm-small"])
 def test_a_network_refuses_another_grid_and_does_not_name_clean_air(models, name):
-    assert judge(models[name].runner(), scans.day(10, labels=["air"])[0])["label"] is None
+    assert Judge(models[name])(scans.day(10, labels=["air"])[0])["label"] is None
     with pytest.raises(EnoseError, match="another grid"):
-        judge(models[name].runner(), scans.day(usv=scans.USV + 5)[0])
+        Judge(models[name])(scans.day(usv=scans.USV + 5)[0])
 
 
 def test_order_alone_tells_classes_apart_with_a_constant_and_a_negative_channel():
@@ -115,17 +116,15 @@ def test_order_alone_tells_classes_apart_with_a_constant_and_a_negative_channel(
         values[:, :2] += np.random.default_rng(seed).normal(0, 0.05, (24, 2))
         return replace(sniffs(1)[0], values=values, label=label, phase=None)
 
-    runner = scans.fitted(
-        [pulse(n, s) for n in ("early", "late") for s in range(3)], "lstm", **QUICK
-    ).runner()
-    assert [judge(runner, pulse(name, 9))["label"] for name in ("early", "late")] == ["early", "late"]
+    judge = Judge(scans.fitted([pulse(n, s) for n in ("early", "late") for s in range(3)], "lstm", **QUICK))
+    assert [judge(pulse(name, 9))["label"] for name in ("early", "late")] == ["early", "late"]
 
 
 def test_single_rows_train_and_the_same_seed_gives_the_same_file():
     rows = [one.take(slice(-1, None)) for one in sniffs(baseline=0)]
     model = scans.fitted(rows, "lstm", **QUICK)
     assert model.data == scans.fitted(rows, "lstm", **QUICK).data
-    assert [judge(model.runner(), one)["best"] for one in rows] == [one.label for one in rows]
+    assert [Judge(model)(one)["best"] for one in rows] == [one.label for one in rows]
     with pytest.raises(EnoseError, match="set levels = true"):
         scans.fitted(rows, "lstm", levels=False)
 

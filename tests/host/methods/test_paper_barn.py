@@ -9,9 +9,9 @@ from sklearn.linear_model import LinearRegression
 from enose.errors import EnoseError
 from enose.model.stages.lowpass import filtered
 from enose_host.methods.paper_barn.fitting import filter_sections
-from enose_host.tasks.curve import odours
+from enose_host.tasks.curve.evaluation import odours
+from enose_host.tasks.curve.job import CurveJob
 from enose_host.training import recipes
-from enose_host.training.job import Job
 from enose_host.training.train import train
 from support.cures import changed, correlation, cure, fit, model
 
@@ -50,7 +50,9 @@ def test_neither_the_seed_nor_the_unit_flips_the_curve():
     usual = odours(model("cycle", "paper-barn"), later.log)
     assert correlation(usual, later.odour) > 0.5
     for seed in (1, 2, 3):
-        again = train([cure().log], recipes.load("paper-barn"), Job(interference_ms=21_600_000, seed=seed))
+        again = train(
+            [cure().log], recipes.load("paper-barn"), CurveJob(interference_ms=21_600_000, seed=seed)
+        )
         np.testing.assert_allclose(odours(again, later.log), usual, atol=0.01)
     rising = [changed(c.log, slice(None), slice(0, 9), lambda kohm: 200 - kohm) for c in (cure(), later)]
     np.testing.assert_allclose(odours(fit(rising[0], "paper-barn"), rising[1]), usual, atol=0.01)

@@ -10,12 +10,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from enose.errors import EnoseError
-from enose_host.tasks.classifier.verdicts import judge
+from enose_host.data.prediction import Judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
 from support import smells
 from support.micropython import last_json, ulab_command
+from support.rigs import with_room
 
 RECIPE = recipes.load("paper-knn")
 TRAINING = smells.exposures(rows=300, baseline=40)
@@ -77,9 +78,8 @@ def test_micropython_gives_the_same_verdicts(tmp_path):
     script = """
 import json
 from enose.model.file import load
-from enose.model.compatibility import self_check
 model = load("m.enose")
-self_check(model)
+model.runner().check(model.vectors)
 runner, finals = model.runner(), []
 for rows, baseline in json.load(open("cases.json")):
     results = [runner.push(row, "baseline", 0) for row in baseline]
@@ -97,17 +97,17 @@ def test_a_model_that_needs_a_baseline_never_decides_without_one():
 
 def test_single_rows_train_and_are_named():
     singles = [one.take(slice(-1, None)) for one in smells.exposures(3)]
-    runner = train(singles, RECIPE, Job()).runner()
-    assert [judge(runner, one)["best"] for one in singles] == [one.label for one in singles]
+    judge = Judge(train(singles, RECIPE, Job()))
+    assert [judge(one)["best"] for one in singles] == [one.label for one in singles]
 
 
 def test_a_budget_cuts_the_table_and_says_the_cost():
     said = []
-    model = train(TRAINING, RECIPE, Job(budget_bytes=3000, say=said.append))
+    model = train(TRAINING, RECIPE, Job(board=with_room(3000), say=said.append))
     assert len(model.data) <= 3000 < len(MODEL.data)
     assert "accuracy goes from 100% to 100%" in said[0]
     with pytest.raises(EnoseError, match="room for 300"):
-        train(TRAINING, RECIPE, Job(budget_bytes=300))
+        train(TRAINING, RECIPE, Job(board=with_room(300)))
 
 
 def test_training_repeats_exactly():

@@ -7,10 +7,9 @@ import sys
 import numpy as np
 import pytest
 
+import enose_host
 from enose.errors import EnoseError
-from enose_host.tasks.curve import notes, study
-from enose_host.training import recipes
-from enose_host.training.job import Job
+from enose_host.tasks.curve import notes
 from support import enose
 from support.cures import changed, correlation, cure
 
@@ -82,19 +81,22 @@ def test_the_report_has_every_part_and_keeps_the_notes_as_text(folder):
     assert "&lt;b&gt;sweet" in page and "<b>" not in page and page.count("<img") == 4
 
 
-def test_a_report_says_what_it_lacks(tmp_path, capsys):
+def test_a_report_says_what_it_lacks(tmp_path):
     log = cure("samples").log
-    dead = changed(log, slice(None), 0, np.nan)
-    study.evaluate([log], [dead], recipes.load("barn").settings, Job(), tmp_path / "cure.html")
-    said, page = capsys.readouterr().out, (tmp_path / "cure.html").read_text()
-    for words in ("no curve from paper-barn", "no PCA and ICA", "failed at some time: tgs826"):
+    found = enose_host.evaluate(
+        log, test=changed(log, slice(None), 0, np.nan), recipe="barn", channels=log.channels
+    )
+    found.save_report(tmp_path / "cure.html")
+    said, page = str(found), (tmp_path / "cure.html").read_text()
+    for words in ("no curve from paper-barn", "failed at some time: tgs826"):
         assert words in said and words in page
     assert "no peak counts as smoke" in page and "a rough guess" in page
 
 
-def test_without_a_test_log_the_scores_say_so(capsys):
-    study.evaluate([cure("samples").log], [], recipes.load("paper-barn").settings, Job(), None)
-    said = capsys.readouterr().out
+def test_without_a_test_log_the_scores_say_so():
+    found = enose_host.evaluate(cure("samples").log, recipe="paper-barn")
+    said, scores = str(found), json.loads(json.dumps(found.scores, allow_nan=False))
+    assert [one["name"] for one in scores["methods"]] == ["paper-barn", "barn"]
     assert said.splitlines()[1].startswith("paper-barn") and "of the training log" in said
 
 

@@ -1,27 +1,22 @@
 """Centring and one matrix: standardisation and any projection, folded together."""
 
-from enose.arrays import np
+from enose.arrays import Array, np
 from enose.model.stages import Stage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.arrays import Array
+from enose.types import Table
 
 
 class Affine(Stage):
     """(rows - centre) x matrix + offset, with `centre` (inputs,) and `matrix` (inputs, outputs)."""
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.centre = spec["centre"]
         self.matrix = spec["matrix"]
         self.offset = spec.get("offset", 0.0)
 
-    def baseline(self, rows: "Array") -> "Array":
+    def baseline(self, rows: Array) -> Array:
         return self.step(rows)
 
-    def step(self, rows: "Array") -> "Array":
+    def step(self, rows: Array) -> Array:
         return np.dot(rows - self.centre, self.matrix) + self.offset
 
 

@@ -1,19 +1,14 @@
 """Averaging rows in blocks."""
 
-from enose.arrays import np
+from enose.arrays import Array, np
 from enose.model.stages import Stage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.arrays import Array
+from enose.types import Table
 
 
 class Blocks(Stage):
     """Gives the mean of every `rows` rows. A part block counts only where the exposure has no whole one."""
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.size = spec["rows"]
 
     def start(self) -> None:
@@ -21,7 +16,7 @@ class Blocks(Stage):
         self.count = 0
         self.any_whole = False
 
-    def step(self, rows: "Array") -> "Array | None":
+    def step(self, rows: Array) -> "Array | None":
         means, at = [], 0
         while at < len(rows):
             part = rows[at : at + self.size - self.count]

@@ -2,21 +2,17 @@
 
 from math import exp, log
 
-from enose.arrays import floats, np
-from enose.model.curve import CLIMATE, HOUR_MS, LONGEST_STEP_MS, Link
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.model.curve import Now
+from enose.arrays import Array, floats, np
+from enose.model.stages import HOUR_MS, LONGEST_STEP_MS, Stage
+from enose.model.stages.curve import CLIMATE, Curve
+from enose.types import Table, Values
 
 LEAST_HEADROOM = 0.03  # of a divider's supply: above that the converter's steps swamp the reading
 HOLD_MS = 3 * HOUR_MS  # a climate value stands in for missing ones this long
 WARY_MS = 4 * HOUR_MS  # for this long, all the baselines so far may have been in one plume
 
 
-def levels(values: "list[Any]", scales: "list[Any]") -> "list[Any]":
+def levels(values: Values, scales: Values) -> Values:
     """Log conductances, up to a constant. A scale is (sign, offset, 1 / supply or 0)."""
     return [
         None if value is None else sign * log((value + offset) / max(1 - value * per_volt, LEAST_HEADROOM))
@@ -36,7 +32,7 @@ def terms(
     return scores + [bend, damp * damp / 2, warm * damp]
 
 
-class Conductance(Link):
+class Conductance(Stage):
     """Leaves each sensor's conductance over that in clean air, or over its `usual` level without a baseline.
 
     The ratio is raised to `power`. `slopes` is (terms, sensors), and `shown` turns their effect into the
@@ -46,7 +42,7 @@ class Conductance(Link):
 
     KEPT = ("held", "missing_ms", "clean", "clean_age_ms", "wary_ms")
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.scales = spec["scales"].tolist()
         self.centre, self.spread = spec["centre"].tolist(), spec["spread"].tolist()
         self.slopes, self.shown, self.needed = spec["slopes"], spec["shown"], spec["needed"]
@@ -56,38 +52,38 @@ class Conductance(Link):
         self.wary_ms = WARY_MS if self.creep else 0
         self.held = [self.centre, self.centre]  # in the sample, and in the baseline
         self.missing_ms, self.whole = [0] * CLIMATE, [1] * len(self.clean)
-        self.baseline: list[Any] | None = None
+        self.clean_row: Values | None = None
 
-    def take(self, now: "Now") -> bool:
-        self.clean_age_ms = min(self.clean_age_ms + now.step_ms, LONGEST_STEP_MS)
-        if now.baseline is not None and now.baseline is not self.baseline:
-            self.follow(now.baseline)
-        climate = now.values[-CLIMATE:]
-        self.missing_ms = [ms + now.step_ms if v is None else 0 for v, ms in zip(climate, self.missing_ms)]
-        found, effect = self.corrected(now.values, 0)
-        if not now.glance:
-            now.doubted = [index for index, value in enumerate(now.values) if value is None]
-            now.climate = float(np.dot(effect, self.shown))
+    def step(self, curve: Curve) -> "Curve | None":
+        self.clean_age_ms = min(self.clean_age_ms + curve.step_ms, LONGEST_STEP_MS)
+        if curve.baseline_values is not None and curve.baseline_values is not self.clean_row:
+            self.follow(curve.baseline_values)
+        climate = curve.values[-CLIMATE:]
+        self.missing_ms = [ms + curve.step_ms if v is None else 0 for v, ms in zip(climate, self.missing_ms)]
+        found, effect = self.corrected(curve.values, 0)
+        if not curve.smoke_check:
+            curve.doubted = [index for index, value in enumerate(curve.values) if value is None]
+            curve.climate = float(np.dot(effect, self.shown))
         cleans = self.clean
         if self.wary_ms:
-            self.wary_ms = max(self.wary_ms - now.step_ms, 0)
+            self.wary_ms = max(self.wary_ms - curve.step_ms, 0)
             cleans = [min(pair) for pair in zip(cleans, self.usual)]
-        now.values = [
+        curve.values = [
             None if level is None else exp(self.power * (level - clean) / risen)
-            for level, clean, risen in zip(found, cleans, now.risen or self.whole)
+            for level, clean, risen in zip(found, cleans, curve.risen or self.whole)
         ]
         if any(self.missing_ms[index] > HOLD_MS for index in self.needed):
-            now.values = [None] * len(found)
-        return True
+            curve.values = [None] * len(found)
+        return curve
 
-    def follow(self, baseline: "list[Any]") -> None:
+    def follow(self, baseline: Values) -> None:
         is_limited = self.creep and self.clean_age_ms < LONGEST_STEP_MS
         most = self.creep * (self.clean_age_ms / HOUR_MS) if is_limited else 1e9
         fresh = self.corrected(baseline, 1)[0]
         self.clean = [old if new is None else min(new, old + most) for old, new in zip(self.clean, fresh)]
-        self.baseline, self.clean_age_ms = baseline, 0
+        self.clean_row, self.clean_age_ms = baseline, 0
 
-    def corrected(self, values: "list[Any]", air: int) -> "tuple[list[Any], Any]":
+    def corrected(self, values: Values, air: int) -> tuple[Values, Array]:
         climate = [old if new is None else new for old, new in zip(self.held[air], values[-CLIMATE:])]
         self.held = [self.held[0], climate] if air else [climate, self.held[1]]
         effect = np.dot(floats(terms(climate, self.centre, self.spread, self.bent)), self.slopes)

@@ -1,11 +1,7 @@
 """Removing single wild readings."""
 
-from enose.arrays import floats, np
+from enose.arrays import Array, floats, np
 from enose.model.stages import Stage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from enose.arrays import Array
 
 
 class Despike(Stage):
@@ -13,28 +9,30 @@ class Despike(Stage):
 
     def start(self) -> None:
         self.held: Array = None  # the last two rows
-        self.exposed = self.given = False
+        self.given = False
 
-    def baseline(self, rows: "Array") -> "Array | None":
+    def baseline(self, rows: Array) -> "Array | None":
         return self._medians(rows)
 
-    def step(self, rows: "Array") -> "Array | None":
-        if not self.exposed:
-            self.held, self.exposed = None, True
-        found = self._medians(rows)
-        self.given = found is not None
-        return found
+    def flush_baseline(self) -> "Array | None":
+        return self.flush()
+
+    def step(self, rows: Array) -> "Array | None":
+        return self._medians(rows)
 
     def flush(self) -> "Array | None":
-        """An exposure of under three rows passes as it is."""
-        return self.held if self.exposed and not self.given else None
+        """A baseline or an exposure of under three rows passes as it is."""
+        short = None if self.given else self.held
+        self.start()
+        return short
 
-    def _medians(self, rows: "Array") -> "Array | None":
+    def _medians(self, rows: Array) -> "Array | None":
         rows = rows if self.held is None else np.concatenate((self.held, rows))
         count = len(rows) - 2
         self.held = floats(rows[max(0, count) :])
         if count < 1:
             return None
+        self.given = True
         a, b, c = rows[:count], rows[1 : count + 1], rows[2:]
         return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
 

@@ -2,14 +2,9 @@
 
 from math import sqrt
 
-from enose.arrays import np
+from enose.arrays import Array, np
 from enose.model.stages import Stage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.arrays import Array
+from enose.types import Table
 
 FAR = 1e37
 REACH = 1e15  # a query is held within this, so that squares stay finite in float32
@@ -22,7 +17,7 @@ class Knn(Stage):
     `axes[n]`, and its children are 2n and 2n + 1. Node 1 is the root; a node past the end is a leaf.
     """
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.table = spec["table"]
         self.classes = spec["classes"]
         self.axes = spec["axes"]
@@ -31,7 +26,7 @@ class Knn(Stage):
         # One leaf's worth of floats, used again for every leaf.
         self.work = np.zeros((len(self.table) // len(self.axes) + 1, self.table.shape[1]))
 
-    def step(self, rows: "Array") -> "Array":
+    def step(self, rows: Array) -> Array:
         votes = []
         for row in rows:
             nearest = self.nearest(row)
@@ -40,7 +35,7 @@ class Knn(Stage):
             votes.append([max(classes, key=classes.count), sum(sqrt(d) for d, _ in nearest) / self.k])
         return np.array(votes)
 
-    def nearest(self, row: "Array") -> list[tuple[float, int]]:
+    def nearest(self, row: Array) -> list[tuple[float, int]]:
         """The k nearest as (squared distance, index in the table), nearest first."""
         point = [max(-REACH, min(REACH, value)) for value in row.tolist()]
         self.row = np.array(point)

@@ -1,15 +1,11 @@
 """Butterworth low-pass filters that stay exact in float32."""
 
-from enose.model.curve import Link
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.model.curve import Now
+from enose.model.stages import Stage
+from enose.model.stages.curve import Curve
+from enose.types import Table, Values
 
 
-def filtered(value: float, sections: "list[Any]", memory: "list[Any]") -> "tuple[float, list[Any]]":
+def filtered(value: float, sections: Values, memory: Values) -> "tuple[float, Values]":
     """One step through second-order sections in state-variable form; returns the new memory too.
 
     A section is (tan(pi * cut-off / fs), damping), with a damping of 0 for the first order. The direct form's
@@ -27,23 +23,23 @@ def filtered(value: float, sections: "list[Any]", memory: "list[Any]") -> "tuple
     return value, after
 
 
-class Lowpass(Link):
+class Lowpass(Stage):
     """Filters the two components by their own sections, `odour` and `climate`."""
 
     KEPT = ("odour", "climate")
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.sections = spec["odour"].tolist(), spec["climate"].tolist()
         self.delay_ms = spec["delay_ms"]
-        self.odour: list[Any] = []
-        self.climate: list[Any] = []
+        self.odour: Values = []
+        self.climate: Values = []
 
-    def take(self, now: "Now") -> bool:
+    def step(self, curve: Curve) -> "Curve | None":
         if not self.odour:
-            now.unsettled_ms = self.delay_ms
-        now.odour, self.odour = filtered(now.values[0], self.sections[0], self.odour)
-        now.climate, self.climate = filtered(now.values[1], self.sections[1], self.climate)
-        return True
+            curve.unsettled_ms = self.delay_ms
+        curve.odour, self.odour = filtered(curve.values[0], self.sections[0], self.odour)
+        curve.climate, self.climate = filtered(curve.values[1], self.sections[1], self.climate)
+        return curve
 
 
 STAGE = Lowpass

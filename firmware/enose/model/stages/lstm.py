@@ -1,23 +1,18 @@
 """One LSTM layer, run over an exposure in windows."""
 
-from enose.arrays import multiplier, np
+from enose.arrays import Array, multiplier, np
 from enose.model.stages import Stage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.arrays import Array
+from enose.types import Table
 
 
 class Cell:
-    """One direction. `weights` has a row an input, a row a unit and a row of biases.
+    """One direction. `weights` has a row for each input and each unit, and then a row of biases.
 
     Its columns are the output, input, forget and cell gates. Those of the first three are halved, so that
     one tanh serves all four: sigmoid(x) = tanh(x / 2) / 2 + 1 / 2.
     """
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         height, width = spec["weights"].shape
         units = width // 4
         self.multiply = multiplier(spec["weights"], spec["scale"])
@@ -34,7 +29,7 @@ class Cell:
         self.output[:] = 0.0
         self.parts[3][:] = 0.0
 
-    def step(self, row: "Array") -> None:
+    def step(self, row: Array) -> None:
         shown, added, kept, memory = self.parts
         sigmoids, factors = self.sigmoids, self.factors
         self.input[:] = row
@@ -49,13 +44,14 @@ class Cell:
 
 
 class Lstm(Stage):
-    """Starts afresh every `window` rows. With one of `directions` it streams; with two it holds a window.
+    """Starts again every `window` rows. With one of `directions` it streams. With two it holds a window.
 
     `output` is "rows" (the units' values at each row), "last" (their final values) or "mean" (the window's
-    mean input and units' values). Those two give a row a window, ending with the share that was filled.
+    mean input and units' values). Those two give one row for each window. It ends with the share
+    of the window that was filled.
     """
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.window, self.output = spec["window"], spec["output"]
         self.cells = [Cell(one) for one in spec["directions"]]
 
@@ -67,7 +63,7 @@ class Lstm(Stage):
         self.held: list[Array] = []
         self.outputs: list[Array] = []
 
-    def step(self, rows: "Array") -> "Array | None":
+    def step(self, rows: Array) -> "Array | None":
         found: list[Array] = []
         cell, two_way = self.cells[0], len(self.cells) > 1
         for index in range(len(rows)):
@@ -97,7 +93,7 @@ class Lstm(Stage):
         self.start()
         return found
 
-    def _summary(self) -> "Array":
+    def _summary(self) -> Array:
         if self.output == "last":
             parts = [cell.output for cell in self.cells]
         else:

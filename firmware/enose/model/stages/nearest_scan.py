@@ -1,18 +1,13 @@
 """A distance-weighted vote among training scans, in their principal components."""
 
-from enose.arrays import np
-from enose.model.stages import Stage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.arrays import Array
+from enose.arrays import Array, np
+from enose.model.stages.verdict import VerdictStage
+from enose.types import Table
 
 SAME = 1e-6  # a squared distance that float32 cannot tell from none, for plots of length 1
 
 
-def mismatch(plot: "Array", away: "Array", places: "Array") -> float:
+def mismatch(plot: Array, away: Array, places: Array) -> float:
     """The length of `away`, a difference from the flattened `plot`, less what drift could have made.
 
     Voltage offsets, pressure and humidity shift and stretch every curve together, and a new compound does
@@ -29,24 +24,21 @@ def mismatch(plot: "Array", away: "Array", places: "Array") -> float:
     return float(np.dot(away, away)) ** 0.5
 
 
-def _slope(plot: "Array", step: int) -> "Array":
+def _slope(plot: Array, step: int) -> Array:
     return np.concatenate((plot[step:], plot[-step:])) - np.concatenate((plot[:step], plot[:-step]))
 
 
-class NearestScan(Stage):
+class NearestScan(VerdictStage):
     """Takes a scan as one row. The `k` nearest `points` vote, each by its inverse squared distance.
 
     A scan is unknown when its `mismatch` with the nearest of the leading class is beyond that class's
     `reach`. This includes what the components leave out, which is where a new compound's curves lie.
     """
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.spec = spec
 
-    def start(self) -> None:
-        self.found: tuple[str, int, float] | None = None
-
-    def step(self, rows: "Array") -> "Array":
+    def step(self, rows: Array) -> Array:
         spec = self.spec
         centred = (rows[-1] - spec["mean"]) / len(spec["mean"]) ** 0.5
         point = np.dot(spec["components"], centred)
@@ -60,12 +52,8 @@ class NearestScan(Stage):
         match = spec["points"][next(at for at, index in nearest if index == best)]
         distance = mismatch(rows[-1], centred - np.dot(match, spec["components"]), spec["places"])
         confidence = votes[best] / sum(votes)
-        status = "decided" if confidence >= spec["threshold"] else "undecided"
-        self.found = status if distance <= spec["reach"][best] else "unknown", best, confidence
+        self.evidence = best, confidence, distance <= spec["reach"][best], confidence >= spec["threshold"]
         return rows
-
-    def verdict(self) -> "tuple[str, int, float] | None":
-        return self.found
 
 
 STAGE = NearestScan

@@ -1,35 +1,30 @@
-"""An exposure of any length as a few numbers a channel, from running sums."""
+"""An exposure of any length as a few numbers for each channel, from running sums."""
 
-from enose.arrays import dot, floats, np
+from enose.arrays import Array, dot, floats, np
 from enose.model.stages import Stage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.arrays import Array
+from enose.types import Table
 
 USUAL_LEVEL = 10  # before the logarithm, where a difference is this many times a change of log
 
 
-def _squares(rows: "Array") -> "Array":
+def _squares(rows: Array) -> Array:
     """The sum of each column's squares. `rows` is used up."""
     rows *= rows
     return dot(np.ones(len(rows)), rows)
 
 
-def _unit(response: "Array", faint: float) -> "Array":
+def _unit(response: Array, faint: float) -> Array:
     return response / (float(dot(response, response)) ** 0.5 + faint)
 
 
 class Summary(Stage):
     """Gives one row after each of `looks` rows, and one at the end: its `parts`, then the look's number.
 
-    The end is look 0. A part is an attribute or a method, with one value a channel. `relative` says that
-    rows are changes from clean air, and a response under `faint` has no pattern to speak of.
+    The end is look 0. A part is an attribute or a method, with one value for each channel.
+    `relative` means that rows are changes from clean air. A response under `faint` has no clear pattern.
     """
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.parts = spec["parts"]
         self.looks = spec["looks"]
         self.relative = spec["relative"]
@@ -44,10 +39,10 @@ class Summary(Stage):
         self.timed: Array = None
         self.air: Array = 0.0
 
-    def baseline(self, rows: "Array") -> None:
+    def baseline(self, rows: Array) -> None:
         self.air = rows[0]
 
-    def step(self, rows: "Array") -> "Array | None":
+    def step(self, rows: Array) -> "Array | None":
         found = []
         while self.looked < len(self.looks) and self.count + len(rows) >= self.looks[self.looked]:
             part = self.looks[self.looked] - self.count
@@ -63,7 +58,7 @@ class Summary(Stage):
     def flush(self) -> "Array | None":
         return self._row(0).reshape((1, -1)) if self.count else None
 
-    def _add(self, rows: "Array") -> None:
+    def _add(self, rows: Array) -> None:
         """Keeps only the sums that the parts need, since every array is garbage on a board's heap."""
         count = len(rows)
         if not self.count:
@@ -87,35 +82,35 @@ class Summary(Stage):
         self.squares = _squares(rows) + self.squares
         self.count += count
 
-    def _row(self, look: int) -> "Array":
+    def _row(self, look: int) -> Array:
         self.rise: Array = self.sums / self.count
         self.mean = self.first + self.rise
         parts = [getattr(self, name) for name in self.parts] + [floats([look])]
         return np.concatenate(tuple([part() if callable(part) else part for part in parts]))
 
-    def pattern(self) -> "Array":
+    def pattern(self) -> Array:
         """The response as a direction, whatever its strength."""
         return _unit(self.mean if self.relative else np.sinh(self.mean), self.faint)
 
-    def difference(self) -> "Array":
+    def difference(self) -> Array:
         """The mean change from clean air with the logarithm undone, for sensors that drift by an offset."""
         return self.plain / self.count
 
-    def direction(self) -> "Array":
+    def direction(self) -> Array:
         return _unit(self.difference(), self.faint * USUAL_LEVEL)
 
-    def spread(self) -> "Array":
+    def spread(self) -> Array:
         return np.sqrt(abs(self.squares / self.count - self.rise * self.rise))
 
-    def roughness(self) -> "Array":
+    def roughness(self) -> Array:
         return np.sqrt(self.steps / max(self.count - 1, 1))
 
-    def slope(self) -> "Array":
+    def slope(self) -> Array:
         """The covariance with time, which runs from -1 to 1 over the exposure."""
         half = max(self.count - 1, 1) / 2
         return self.timed[0] / (half * self.count) - self.rise
 
-    def bend(self) -> "Array":
+    def bend(self) -> Array:
         """The covariance with the square of that time."""
         half = max(self.count - 1, 1) / 2
         linear, square = self.timed[0] / (half * self.count), self.timed[1] / (half * half * self.count)

@@ -1,16 +1,12 @@
 """Baseline removal, standardisation, PCA and ICA, folded into one matrix."""
 
 from enose.arrays import floats, np
-from enose.model.curve import CLIMATE, Link
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from enose.model.curve import Now
+from enose.model.stages import Stage
+from enose.model.stages.curve import CLIMATE, Curve
+from enose.types import Table
 
 
-class Unmix(Link):
+class Unmix(Stage):
     """(row - clean air - `centre`) x `matrix` is (odour, climate). It needs every channel.
 
     `clean` is the gas channels' usual baseline, for use until one has been seen.
@@ -18,18 +14,18 @@ class Unmix(Link):
 
     KEPT = ("clean",)
 
-    def __init__(self, spec: "dict[str, Any]") -> None:
+    def __init__(self, spec: Table) -> None:
         self.centre, self.matrix = spec["centre"], spec["matrix"]
         self.clean = spec["clean"].tolist()
 
-    def take(self, now: "Now") -> bool:
-        if now.baseline is not None:
-            self.clean = [old if new is None else new for old, new in zip(self.clean, now.baseline)]
-        if None in now.values:
-            return False
-        row = floats(now.values) - floats(self.clean + [0] * CLIMATE)
-        now.values = np.dot(row - self.centre, self.matrix).tolist()
-        return True
+    def step(self, curve: Curve) -> "Curve | None":
+        if curve.baseline_values is not None:
+            self.clean = [old if new is None else new for old, new in zip(self.clean, curve.baseline_values)]
+        if None in curve.values:
+            return None
+        row = floats(curve.values) - floats(self.clean + [0] * CLIMATE)
+        curve.values = np.dot(row - self.centre, self.matrix).tolist()
+        return curve
 
 
 STAGE = Unmix

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from enose.types import Table
 from enose_host.data.recording import Array
 from enose_host.methods.auto import views
-from enose_host.methods.auto.features import LEVELS, Spec
+from enose_host.methods.auto.features import LEVELS
 
 GENERATIONS = 3  # of prototypes: this calibration's, and those of the two before
 AGE_FLOOR = 2.0  # an older generation's floor is this much higher, so that the newest wins a tie
@@ -12,7 +13,7 @@ MORE_DIRECTIONS = 16
 ROOMY_PROTOTYPES = 16
 
 
-def adapt(match: Spec, summary: Spec, points: Array, classes: Array, may_grow: bool) -> Spec:
+def adapt(match: Table, summary: Table, points: Array, classes: Array, may_grow: bool) -> Table:
     """`points` are standardised summaries. Without `may_grow`, the stage keeps its size."""
     # Against a baseline, a change of gain cancels, and clean air's pattern is only noise.
     shared = [
@@ -27,7 +28,7 @@ def adapt(match: Spec, summary: Spec, points: Array, classes: Array, may_grow: b
     return match | {"views": adapted}
 
 
-def _view(view: Spec, count: int, points: Array, classes: Array, level: Array, may_grow: bool) -> Spec:
+def _view(view: Table, count: int, points: Array, classes: Array, level: Array, may_grow: bool) -> Table:
     before = views.unpack(view, count)
     current = before[: view.get("current", len(before))]
     seen = {label: points[classes == label] for label in np.unique(classes)}
@@ -47,7 +48,7 @@ def _view(view: Spec, count: int, points: Array, classes: Array, level: Array, m
     return views.pack(groups, basis, np.repeat(floors, count)) | {"at": view["at"], "current": len(turns)}
 
 
-def _changes(view: Spec, seen: dict[int, Array], shifts: dict[int, Array]) -> Array:
+def _changes(view: Table, seen: dict[int, Array], shifts: dict[int, Array]) -> Array:
     """The old variation within classes, the new, and the drift from one to the other."""
     within = np.concatenate([new - new.mean(axis=0) for new in seen.values()])
     drift = np.array(list(shifts.values())) / np.sqrt(len(shifts))

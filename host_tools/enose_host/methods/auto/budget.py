@@ -1,18 +1,15 @@
 """Cutting a model to a board's memory, where held-out recordings miss it least."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from enose_host.data.recording import Recording
 from enose_host.methods.auto import validation
 from enose_host.methods.auto.settings import Plan
 from enose_host.methods.auto.study import Study
-from enose_host.training import vectors
 from enose_host.training.job import Draft, Job
-from enose_host.training.packing import pack
+from enose_host.training.packing import stage_bytes
 
-ABOUT_BYTES = 600  # of provenance, with room for a calibration
 VIEW_BYTES = 170  # of header
 COLUMN_BYTES = 12  # of standardisation
 WORK_A_COLUMN, WORK_A_PROTOTYPE = 50, 12  # bytes of heap in a decision, which count against the room too
@@ -22,11 +19,10 @@ THINNING = 0.1  # the prior cost of fewer prototypes, which folds with fewer rec
 Choice = dict[int, Plan]  # the views that are kept, by their place in the recipe
 
 
-def cut(study: Study, plans: list[Plan], recordings: Sequence[Recording], job: Job) -> Draft:
-    """What cannot fit even as one prototype a class is refused on export."""
+def cut(study: Study, plans: list[Plan], job: Job) -> Draft:
+    """The smallest cut has one prototype for each class."""
     whole, chosen = study.draft(plans), dict(enumerate(plans))
-    size = len(pack(whole, recordings[0].channels).data) + vectors.most_bytes(recordings)
-    excess = size + ABOUT_BYTES - (job.budget_bytes or 0)
+    excess = stage_bytes(whole.stages) - (job.budget_bytes or 0)
     if excess <= 0:
         job.say("the whole model fits the board, so that cost no accuracy")
         return whole

@@ -2,42 +2,37 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from enose.errors import EnoseError
 from enose.model.file import Model
-from enose.model.stages.match import SCALE, standardise
+from enose.model.stages.prototypes import SCALE, standardise
+from enose.types import Table
+from enose_host.data.folds import FOLDS, deal
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.auto import adaptation, features, validation, views
-from enose_host.methods.auto.features import Spec
 from enose_host.methods.auto.settings import Limits
-from enose_host.tasks.classifier.verdicts import judge
+from enose_host.tasks.classifier import KIND
 from enose_host.training.job import Job
 from enose_host.training.train import revise
 
 CLEAN = re.compile(
     r"((clean|fresh|zero|room|ambient)[ _-]?)?air|clean|blank|empty|background|baseline|ambient", re.I
 )
-FOLDS = 5
 LEAST_TO_REWEIGH = 9  # held-out recordings
 MOST_HELD_A_FOLD = 100
 
 
 def calibrate(model: Model, recordings: Sequence[Recording], job: Job, all_air: bool = False) -> Model:
     """`recordings` are exposures in the model's channels. The result's `about` has `calibration`."""
-    if model.stages[-1]["kind"] != "match":
-        raise EnoseError(
-            f"only a model of the auto recipe can learn from new exposures, and this is "
-            f"{model.about()['recipe']}: train it again with the new recordings as another DATA"
-        )
     labelled, classes, air = _sort(model, recordings, all_air, job)
     stages = _with_air(model, air, alone=not labelled, job=job)
-    record: dict[str, Any] = {"recordings": len(labelled), "clean_air": len(air), "held_out": 0}
+    record: Table = {"recordings": len(labelled), "clean_air": len(air), "held_out": 0}
     if labelled:
         stages[-1] = _learn(model, stages, labelled, classes, record, job)
-    return revise(model, stages, labelled or [_as_exposure(model, air[0])], {"calibration": record})
+    return revise(model, KIND, stages, labelled or [_as_exposure(model, air[0])], {"calibration": record})
 
 
 def _sort(
@@ -81,12 +76,12 @@ def _as_exposure(model: Model, rows: Array, label: str | None = None) -> Recordi
     return Recording("clean air", tuple(model.channels), rows, label)
 
 
-def _with_air(model: Model, air: list[Array], alone: bool, job: Job) -> list[Spec]:
+def _with_air(model: Model, air: list[Array], alone: bool, job: Job) -> list[Table]:
     """The model's stages, with this clean air as their reference."""
     stages = list(model.stages)
     if not air or not (alone or model.needs_baseline):
         return stages
-    at = [stage["kind"] for stage in stages].index("logs")
+    at = [stage["kind"] for stage in stages].index("signed_log")
     level = np.mean([features.clean_air(rows[len(rows) // 2 :], stages[: at + 1]) for rows in air], axis=0)
     if model.needs_baseline:
         stages[at] = stages[at] | {"air": level}
@@ -108,13 +103,13 @@ def _with_air(model: Model, air: list[Array], alone: bool, job: Job) -> list[Spe
 
 
 def _learn(
-    model: Model, stages: list[Spec], labelled: list[Recording], classes: Array, record: Spec, job: Job
-) -> Spec:
+    model: Model, stages: list[Table], labelled: list[Recording], classes: Array, record: Table, job: Job
+) -> Table:
     """The new match stage. Scores before and after, each on recordings held out, go into `record`."""
     match, about = stages[-1], model.about()
     points = standardise(features.summarise(labelled, stages[:-1]), *(match[key] for key in SCALE))
 
-    def adapted(chosen: Array) -> Spec:
+    def adapted(chosen: Array) -> Table:
         return adaptation.adapt(
             match, stages[-2], points[0, chosen], classes[chosen], "budget_bytes" not in about
         )
@@ -122,19 +117,17 @@ def _learn(
     final, everything = adapted(np.arange(len(classes))), np.arange(len(classes))
     if len(labelled) < 2:
         return final
-    order = np.argsort(classes, kind="stable")
-    tests = [
-        order[turn::FOLDS][:: len(order) // (FOLDS * MOST_HELD_A_FOLD) + 1]
-        for turn in range(min(FOLDS, len(order)))
-    ]
+    dealt = deal(classes, FOLDS, np.random.default_rng(job.seed))
+    stride = len(classes) // (FOLDS * MOST_HELD_A_FOLD) + 1
+    tests = [np.flatnonzero(dealt == fold)[::stride] for fold in np.unique(dealt)]
     logs = []
     for done, test in enumerate(tests):
         job.progress("Calibrating", done, len(tests))
         logs.append(_log_distances(adapted(np.setdiff1d(everything, test)), points[:, test]))
-    tested, runner = np.concatenate(tests), model.runner()
+    tested, judge = np.concatenate(tests), Judge(model)
     held = validation.Held(np.concatenate(logs, axis=2), classes[tested], 1)
     weights = np.array(match["looks"][0]["weights"])
-    before = np.mean([judge(runner, labelled[i])["best"] == model.labels[classes[i]] for i in tested])
+    before = np.mean([judge(labelled[i])["best"] == model.labels[classes[i]] for i in tested])
     record |= {"held_out": len(tested), "before": round(before, 3), "after": round(held.accuracy(weights), 3)}
     # Weights that were fitted to a few of the classes would favour those.
     if len(tested) >= LEAST_TO_REWEIGH and len(set(classes)) >= max(2, len(model.labels) / 2):
@@ -144,7 +137,7 @@ def _learn(
     return final
 
 
-def _log_distances(match: Spec, points: Array) -> Array:
+def _log_distances(match: Table, points: Array) -> Array:
     """(views, looks, recordings, classes)."""
     return np.array(
         [

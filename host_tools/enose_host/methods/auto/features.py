@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.ndimage import median_filter
 
-from enose.model.stages import build
-from enose.model.stages.match import standardise
+from enose.model.chain import Chain
+from enose.model.stages.prototypes import standardise
+from enose.types import Table
+from enose_host.data.prediction import outputs
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.auto.settings import Plan
 
-Spec = dict[str, Any]
 LEVELS = ("mean", "pattern", "difference", "direction", "first", "last", "low", "high")
 KNEE = 0.1  # of a channel's usual size
 NOISE = 2  # times its step from row to row in quiet recordings
@@ -28,11 +28,11 @@ LARGEST_RIDGE = 10.0
 LEAST_SPREAD = 1e-5  # a smaller variation in a logarithm is float32's rounding
 
 
-def front(recordings: Sequence[Recording], baseline_rows: int) -> list[Spec]:
+def front(recordings: Sequence[Recording], baseline_rows: int) -> list[Table]:
     """The stages before `summary`."""
     gain = 1 / _knees(recordings)
-    logs = {"kind": "logs", "gain": gain, "air": None, "air_limit": AIR_LIMIT}
-    stages: list[Spec] = [logs, {"kind": "despike"}] if _spiky(recordings, logs) else [logs]
+    logs = {"kind": "signed_log", "gain": gain, "air": None, "air_limit": AIR_LIMIT}
+    stages: list[Table] = [logs, {"kind": "despike"}] if _spiky(recordings, logs) else [logs]
     if not baseline_rows:
         return stages
     air = np.array([clean_air(one.baseline[-baseline_rows:], [logs]) for one in recordings])
@@ -40,9 +40,9 @@ def front(recordings: Sequence[Recording], baseline_rows: int) -> list[Spec]:
     return [*stages, {"kind": "baseline", "rows": baseline_rows}]
 
 
-def _spiky(recordings: Sequence[Recording], logs: Spec) -> bool:
+def _spiky(recordings: Sequence[Recording], logs: Table) -> bool:
     """Whether many recordings have a single reading far outside all that their channel otherwise does."""
-    rows = [build(logs).step(one.exposure) for one in recordings if len(one.exposure) >= LEAST_SPIKY_ROWS]
+    rows = [Chain([logs]).run(one.exposure) for one in recordings if len(one.exposure) >= LEAST_SPIKY_ROWS]
     if not rows:
         return False
     smooth = [median_filter(one, (3, 1), mode="mirror") for one in rows]
@@ -72,14 +72,12 @@ def _crossing(recordings: Sequence[Recording]) -> Array:
     return np.minimum(-low, high)
 
 
-def clean_air(rows: Array, specs: list[Spec]) -> Array:
+def clean_air(rows: Array, specs: list[Table]) -> Array:
     """The level of some rows, after the stages up to `logs`."""
-    for spec in specs:
-        rows = build(spec).step(rows)
-    return np.median(rows, axis=0)
+    return np.median(Chain(specs).run(rows), axis=0)
 
 
-def common_start(recordings: Sequence[Recording], logs: Spec) -> list[float] | None:
+def common_start(recordings: Sequence[Recording], logs: Table) -> list[float] | None:
     """The level of the first rows, where exposures start alike and still, and then move off: clean air."""
     first = np.array([clean_air(one.exposure[:3], [logs]) for one in recordings])
     moved = np.array([clean_air(one.exposure, [logs]) for one in recordings]) - first
@@ -90,7 +88,9 @@ def common_start(recordings: Sequence[Recording], logs: Spec) -> list[float] | N
     return first.mean(axis=0).round(4).tolist() if alike and still else None
 
 
-def summary(recordings: Sequence[Recording], before: list[Spec], parts: list[str], looks: list[int]) -> Spec:
+def summary(
+    recordings: Sequence[Recording], before: list[Table], parts: list[str], looks: list[int]
+) -> Table:
     relative = before[-1]["kind"] == "baseline"
     spec = {"kind": "summary", "parts": ["mean"], "looks": [], "relative": relative, "faint": 0.0}
     means = summarise(recordings, [*before, spec])[0]
@@ -98,32 +98,24 @@ def summary(recordings: Sequence[Recording], before: list[Spec], parts: list[str
     return spec | {"parts": parts, "looks": looks, "faint": FAINT * usual + 1e-9}
 
 
-def summarise(recordings: Sequence[Recording], specs: list[Spec]) -> Array:
+def summarise(recordings: Sequence[Recording], specs: list[Table]) -> Array:
     """(looks, recordings, columns), by the firmware's stages. NaN where a recording ends before a look."""
-    stages = [build(spec) for spec in specs]
     width = len(specs[-1]["parts"]) * len(recordings[0].channels)
     found = np.full((1 + len(specs[-1]["looks"]), len(recordings), width), np.nan)
-    for index, one in enumerate(recordings):
-        air: Array | None = one.baseline
-        rows = one.exposure
-        for stage in stages:
-            stage.start()
-            air = stage.baseline(air) if air is not None and len(air) else None
-            rows = stage.step(rows)
-        for row in [*([] if rows is None else rows), *stages[-1].flush()]:
-            found[int(row[-1]), index] = row[:-1]
+    for index, rows in enumerate(outputs(specs, recordings)):
+        found[rows[:, -1].astype(int), index] = rows[:, :-1]
     return found
 
 
 @dataclass
-class Table:
+class Summaries:
     """The training recordings' summaries, with every part once."""
 
     parts: list[str]
     rows: Array  # (looks, recordings, columns)
     classes: Array
 
-    def scaling(self, plan: Plan) -> tuple[Spec, float]:
+    def scaling(self, plan: Plan) -> tuple[Table, float]:
         """What `standardise` needs for a view's columns, and the view's ridge in the units that it gives."""
         rows = self._columns(plan)[0]
         level = np.repeat([part in LEVELS for part in plan.parts], rows.shape[1] // len(plan.parts))

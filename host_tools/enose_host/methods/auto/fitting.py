@@ -8,17 +8,16 @@ from enose.errors import EnoseError
 from enose_host.data import folds
 from enose_host.data.recording import Recording
 from enose_host.methods.auto import budget, features, validation
-from enose_host.methods.auto.features import Table
-from enose_host.methods.auto.settings import Limits, Plan, Settings
+from enose_host.methods.auto.features import Summaries
+from enose_host.methods.auto.settings import Plan, Settings
 from enose_host.methods.auto.study import Study
+from enose_host.tasks.classifier.labels import classes_of, with_baselines
 from enose_host.training.job import Draft, Job
-from enose_host.wording import counted
 
 LEAST_TO_VALIDATE = 3  # recordings in the usual class
 LEAST_SHAPED_ROWS = 4  # a shorter exposure has a level, but no shape
 LEAST_LOOK_ROWS = 5
 PIECES = ((0, 1), (0, 2), (0, 3), (1, 4), (2, 4), (3, 4), (1, 3))  # from and to, in quarters of an exposure
-WITH_BASELINE = 0.8  # the share of recordings with a baseline above which the others are left out
 
 
 def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
@@ -29,15 +28,12 @@ def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
         study.held([plan])
     draft = study.draft(plans)
     job.say(_validated(study, draft))
-    if job.budget_bytes:
-        draft = budget.cut(study, plans, recordings, job)
-        kept = settings.model_dump(include=set(Limits.model_fields))  # all that calibration needs
-        draft.about |= {"budget_bytes": job.budget_bytes, "settings": kept}
-    return draft
+    return budget.cut(study, plans, job) if job.budget_bytes else draft
 
 
 def _study(recordings: list[Recording], settings: Settings, job: Job) -> tuple[Study, list[Plan]]:
-    recordings, baseline_rows = _with_baselines(recordings, settings, job)
+    recordings, relative = with_baselines(recordings, job, settings.baseline_rows > 0)
+    baseline_rows = settings.baseline_rows if relative else 0
     folds, sittings = _folds(recordings, job)
     rows = int(np.median([len(one.exposure) for one in recordings]))
     recordings = recordings if folds else _pieces(recordings)
@@ -48,27 +44,12 @@ def _study(recordings: list[Recording], settings: Settings, job: Job) -> tuple[S
     looks = sorted({round(share * rows) for share in shares if share * rows >= LEAST_LOOK_ROWS})
     front = features.front(recordings, baseline_rows)
     front.append(features.summary(recordings, front, parts, looks))
-    labels, classes = np.unique([str(one.label) for one in recordings], return_inverse=True)
-    table = Table(parts, features.summarise(recordings, front), classes)
+    labels, classes = classes_of(recordings)
+    table = Summaries(parts, features.summarise(recordings, front), classes)
     if table.rows[0].std(axis=0).max() <= features.LEAST_SPREAD:
         raise EnoseError("the recordings do not differ in any channel, so there is nothing to learn")
     start = None if baseline_rows else features.common_start(recordings, front[0])
-    return Study(
-        labels.tolist(), front, table, folds, sittings, settings, {"start": start} if start else {}
-    ), plans
-
-
-def _with_baselines(recordings: list[Recording], settings: Settings, job: Job) -> tuple[list[Recording], int]:
-    """Changes from clean air and absolute levels cannot share one table."""
-    having = [one for one in recordings if len(one.baseline) and settings.baseline_rows]
-    every_class = {one.label for one in having} == {one.label for one in recordings}
-    if every_class and len(having) >= WITH_BASELINE * len(recordings):
-        if len(having) < len(recordings):
-            job.say(f"left out {counted(len(recordings) - len(having), 'recording')} with no baseline")
-        return having, settings.baseline_rows
-    if having:
-        job.say(f"only {len(having)} of {len(recordings)} recordings have a baseline, so none is used")
-    return recordings, 0
+    return Study(labels, front, table, folds, sittings, settings, {"start": start} if start else {}), plans
 
 
 def _folds(recordings: list[Recording], job: Job) -> tuple[list[folds.Fold], int]:

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from enose_host.training.job import RecipeSettings
+from enose_host.training.recipes import RecipeSettings
 
 Part = Literal[
     "mean", "pattern", "difference", "direction", "first", "last", "low", "high",

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from enose.model.stages.match import FAR
+from enose.model.stages.prototypes import FAR
+from enose.types import Table
 from enose_host.data.recording import Array
-from enose_host.methods.auto.features import Spec
 
 TELLING = 0.5  # of the widest gap between own and impostors: a view with less cannot vouch for a smell
 NEVER_KNOWN = -99.0  # a log distance that nothing reaches
@@ -32,7 +32,7 @@ class Strangeness:
         beyond = _nearest(logs, costs) - self.usual[:, None]
         return beyond[self.telling].min(axis=0) - self.contrast * (ordered[:, 1] - ordered[:, 0])
 
-    def look(self, known: float, sure: float) -> Spec:
+    def look(self, known: float, sure: float) -> Table:
         """One of the match stage's `looks`, where `known` is the most strangeness that gets a name."""
         return {
             "weights": self.weights.round(4).tolist(),

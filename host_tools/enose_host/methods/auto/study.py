@@ -5,28 +5,30 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from enose.types import Table
 from enose_host.data.folds import Fold
 from enose_host.data.recording import Array
 from enose_host.methods.auto import validation, views
-from enose_host.methods.auto.features import Spec, Table
+from enose_host.methods.auto.features import Summaries
 from enose_host.methods.auto.settings import Plan, Settings
 from enose_host.methods.auto.validation import Held
+from enose_host.tasks.classifier import KIND
 from enose_host.training.job import Draft
 
 
 @dataclass
 class Study:
     labels: list[str]
-    front: list[Spec]  # the stages up to `summary`
-    table: Table
+    front: list[Table]  # the stages up to `summary`
+    table: Summaries
     folds: list[Fold]  # none where there is too little to validate
     sittings: int  # that the folds hold out whole, or else 1
     settings: Settings
-    about: Spec
-    _views: dict[Plan, Spec] = field(default_factory=dict)
+    about: Table
+    _views: dict[Plan, Table] = field(default_factory=dict)
     _logs: dict[Plan, Array] = field(default_factory=dict)
 
-    def view(self, plan: Plan) -> Spec:
+    def view(self, plan: Plan) -> Table:
         if plan not in self._views:
             points, scaled = self.table.points(plan)
             self._views[plan] = views.fit(points[0], self.table.classes, scaled)
@@ -54,9 +56,9 @@ class Study:
             fitted.append(self.view(plan) | {"at": at})
             at += len(self.view(plan)["basis"])
         relative = self.front[-1]["relative"]
-        match = {"kind": "match", "classes": len(self.labels), "views": fitted, "looks": looks}
+        match = {"kind": "prototypes", "classes": len(self.labels), "views": fitted, "looks": looks}
         scales = [self.table.scaling(plan)[0] for plan in plans]
         match |= {key: np.concatenate([scale[key] for scale in scales]) for key in scales[0]}
         stages = [*self.front[:-1], self.front[-1] | {"parts": parts}, match | {"watch": not relative}]
         about = {"validation": round(held.accuracy(looks[0]["weights"]), 3) if self.folds else None}
-        return Draft(stages, self.labels, needs_baseline=relative, about=about | self.about)
+        return Draft(KIND, stages, self.labels, needs_baseline=relative, about=about | self.about)

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, ndtr
 
+from enose.types import Table
 from enose_host.data.folds import Fold
 from enose_host.data.recording import Array
 from enose_host.methods.auto import views
-from enose_host.methods.auto.features import Spec, Table
+from enose_host.methods.auto.features import Summaries
 from enose_host.methods.auto.settings import Limits, Plan
 from enose_host.methods.auto.strangeness import Strangeness, without
 
@@ -40,7 +41,7 @@ def thinned(folds: Sequence[Fold]) -> list[Fold]:
     return [(training, test[:: -(-len(test) // MOST_HELD_A_FOLD)]) for training, test in folds]
 
 
-def held_logs(table: Table, plan: Plan, folds: Sequence[Fold]) -> Array:
+def held_logs(table: Summaries, plan: Plan, folds: Sequence[Fold]) -> Array:
     """One view's (looks, recordings, classes), with the folds' held-out recordings in turn."""
     points, plan = table.points(plan)
     found = []
@@ -86,7 +87,7 @@ def _doubt(count: int, sittings: int) -> float:
     return 0.5 / (min(count, 3 * TRUST_A_SITTING * sittings) + 2)
 
 
-def looks(held: Held, settings: Limits, prior: Array | None = None) -> list[Spec]:
+def looks(held: Held, settings: Limits, prior: Array | None = None) -> list[Table]:
     """The `looks` of the match stage: the end of the exposure, and then each early one."""
     weights, _ = weigh(held.logs[:, 0], held.truth, held.sittings, prior)
     found = Strangeness(held.logs[:, 0], held.truth, weights)
@@ -96,7 +97,7 @@ def looks(held: Held, settings: Limits, prior: Array | None = None) -> list[Spec
     return [found.look(known, settings.sure), *early]
 
 
-def unvalidated(held: Held, settings: Limits) -> list[Spec]:
+def unvalidated(held: Held, settings: Limits) -> list[Table]:
     """From the training points' own distances: known is stricter than most impostors would need."""
     found = Strangeness(held.logs[:, 0], held.truth, np.full(len(held.logs), TOTAL_WEIGHT / len(held.logs)))
     return [found.look(max(found.own.max(), np.quantile(found.impostor, 0.25) - np.log(2)), settings.sure)]
@@ -114,7 +115,7 @@ def _threshold(own: Array, impostor: Array, classes: int, settings: Limits) -> f
     return float(max(cheapest, top + share * (bottom - top)) if bottom > top else cheapest)
 
 
-def _early(held: Held, look: int, settings: Limits, prior: Array | None) -> Spec:
+def _early(held: Held, look: int, settings: Limits, prior: Array | None) -> Table:
     """An early answer needs a typical match, and is allowed only if no held-out one was wrong."""
     reached = ~np.isnan(held.logs[0, look]).any(axis=1)
     if not reached.any():

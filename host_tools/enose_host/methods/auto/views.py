@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from enose.model.stages.match import BASIS_UNIT, DIGITS, View
+from enose.model.stages.prototypes import BASIS_UNIT, DIGITS, View
+from enose.types import Table
 from enose_host.data.recording import Array
-from enose_host.methods.auto.features import Spec
 from enose_host.methods.auto.settings import Plan
 
 PULL = 0.85  # a prototype keeps this much of its way from the class's mean, since part of that is noise
@@ -17,7 +17,7 @@ MOST_CLUSTERED = 1000
 MOST_PROTOTYPES = 2000
 
 
-def fit(points: Array, classes: Array, plan: Plan) -> Spec:
+def fit(points: Array, classes: Array, plan: Plan) -> Table:
     """`points` is (recordings, columns). Each class from 0 to the highest has at least one."""
     groups = [points[classes == label] for label in range(classes.max() + 1)]
     # Each class has an equal say, however many recordings it has.
@@ -43,7 +43,7 @@ def metric(changes: Array, ridge: float, directions: int) -> Array:
     return rounded
 
 
-def variation(view: Spec) -> Array:
+def variation(view: Table) -> Array:
     """The inverse of `metric`: changes that would give this view's basis."""
     basis, ridge = view["basis"] * BASIS_UNIT, view["ridge"]
     return (basis * np.sqrt(ridge / np.maximum(1 - (basis**2).sum(axis=0), BASIS_UNIT))).T
@@ -64,7 +64,7 @@ def centres(points: Array, most: int) -> Array:
     return np.array([points[cluster == number].mean(axis=0) for number in np.unique(cluster)])
 
 
-def pack(groups: Sequence[Array], basis: Array, least: Array | float) -> Spec:
+def pack(groups: Sequence[Array], basis: Array, least: Array | float) -> Table:
     """A class with fewer prototypes than the others repeats some."""
     turns = np.arange(max(map(len, groups)))
     points = np.stack([group[turns % len(group)] for group in groups], axis=1).reshape(-1, len(basis))
@@ -84,13 +84,13 @@ def pack(groups: Sequence[Array], basis: Array, least: Array | float) -> Spec:
     }
 
 
-def unpack(view: Spec, classes: int) -> Array:
+def unpack(view: Table, classes: int) -> Array:
     """The prototypes, as (turns, classes, columns)."""
     width = len(view["basis"])
     return view["table"][:width].T.reshape(-1, classes, width) * view["unit"]
 
 
-def log_distances(view: Spec, points: Array, classes: int) -> Array:
+def log_distances(view: Table, points: Array, classes: int) -> Array:
     """(points, classes), as the firmware finds them."""
     measure = View(view | {"at": 0}, classes).log_distances
     return np.array([measure(point) for point in points])

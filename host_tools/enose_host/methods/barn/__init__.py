@@ -1,15 +1,9 @@
-"""A live odour curve under weather and smoke. The method is in docs/methods/barn.md."""
+"""A live odour curve under weather and smoke. See docs/methods/barn.md."""
 
-from typing import Any
-
+from enose_host.methods import on_first_use
 from enose_host.methods.barn.fitting import Settings, fit
+from enose_host.tasks.curve import KIND
 
-__all__ = ["KIND", "Settings", "evaluate", "fit"]
+__all__ = ["KIND", "Settings", "fit"]
 
-KIND = "curve"
-
-
-def evaluate(*arguments: Any) -> None:
-    from enose_host.tasks.curve import study  # late, since it imports both recipes
-
-    study.evaluate(*arguments)
+analyse = on_first_use("barn.report", "analyse")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enose.model.curve import HOUR_MS
+from enose.model.stages import HOUR_MS
 from enose.model.stages.conductance import WARY_MS
 from enose_host.data.recording import Array
 from enose_host.methods.barn.smoothing import floor, smooth

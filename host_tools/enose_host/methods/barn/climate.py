@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose.model.curve import CLIMATE
 from enose.model.stages.conductance import terms
+from enose.model.stages.curve import CLIMATE
 from enose_host.data.names import roles
 from enose_host.data.recording import Array
 from enose_host.methods.barn.clean_air import DRIFT_H
@@ -21,7 +21,7 @@ ROUNDS = 8
 
 
 @dataclass(frozen=True)
-class Air:
+class Readings:
     """Log conductances (ticks, sensors), and the climate's terms (ticks, terms)."""
 
     levels: Array
@@ -52,7 +52,7 @@ def expected(centre: Array, spread: Array, bent: list[int]) -> Array:
     return np.r_[linear, 0.5 * damp, 0.1 * damp, 0.1 * min(warm, damp)]
 
 
-def slopes(hours: Array, sample: Air, clean: Air | None, prior: Array, peak_h: float) -> Array:
+def slopes(hours: Array, sample: Readings, clean: Readings | None, prior: Array, peak_h: float) -> Array:
     """(terms, sensors), by generalised least squares. `sample` is less `clean`, where there is that."""
     worth = EVIDENCE * min(float(np.median(np.diff(hours))), 1)
     known = np.diag(prior**-2.0), np.zeros((len(prior), sample.levels.shape[1]))
@@ -67,7 +67,7 @@ def slopes(hours: Array, sample: Air, clean: Air | None, prior: Array, peak_h: f
 
 
 def _from_clean_air(
-    hours: Array, clean: Air, prior: tuple[Array, Array], worth: float
+    hours: Array, clean: Readings, prior: tuple[Array, Array], worth: float
 ) -> tuple[Array, Array]:
     """Smoke can leak through the filter, so ticks that fit badly lose their weight."""
     weights, found = np.ones(len(hours)), prior[1]
@@ -82,14 +82,14 @@ def _from_clean_air(
 
 
 def _with(
-    known: tuple[Array, Array], hours: Array, air: Air, scale_h: float, weights: Array, precision: float
+    known: tuple[Array, Array], hours: Array, air: Readings, scale_h: float, weights: Array, precision: float
 ) -> tuple[Array, Array]:
     """The normal equations, with what the air shows beside a free curve as smooth as `scale_h`."""
     quick = (air.terms - smooth(hours, air.terms, scale_h, weights)).T * weights * precision
     return known[0] + quick @ air.terms, known[1] + quick @ air.levels
 
 
-def unexplained(hours: Array, sample: Air, found: Array) -> float:
+def unexplained(hours: Array, sample: Readings, found: Array) -> float:
     """The quick change that the correction leaves, over what there was or a tenth of the slow change."""
 
     def usual(changes: Array) -> float:

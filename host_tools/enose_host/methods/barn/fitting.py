@@ -2,18 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeFloat
 
-from enose.model.curve import CLIMATE, HOUR_MS
+from enose.model.stages import HOUR_MS
 from enose.model.stages.conductance import levels
-from enose.model.stages.echo import Echo
-from enose.model.stages.tracker import LONGEST_DIP_MS
+from enose.model.stages.curve import CLIMATE
+from enose.model.stages.dead_sensors import DeadSensors
+from enose.model.stages.smoke_filter import LONGEST_DIP_MS
+from enose.types import Table
 from enose_host.data.recording import Array, Recording
-from enose_host.methods.barn import clean_air, climate, logs, polarity, smoke, smoothing, timing
-from enose_host.training.job import Draft, Job, RecipeSettings
+from enose_host.methods.barn import clean_air, climate, polarity, smoke, smoothing, timing
+from enose_host.tasks.curve import logs
+from enose_host.tasks.curve.job import CurveJob
+from enose_host.training.job import Draft
+from enose_host.training.recipes import RecipeSettings
 
 USUAL_PEAK_H = 5  # without smoke, peaks this long are kept out of the climate's fit, but stay in the curve
 LEAST_WORKING = 0.25  # of the sensors' weight; with less, the curve is withheld
@@ -25,7 +29,7 @@ class Settings(RecipeSettings):
     supply: NonNegativeFloat
 
 
-def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
+def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft:
     job.progress("Fitting the curve", 0, 2)
     log, rhythm_ms = logs.checked(recordings, job), job.interference_ms
     pace, ticks, signs = _ticks(log, settings, job)
@@ -39,24 +43,24 @@ def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
     odours = _odours(ticks.hours, ratios, rhythm_ms / HOUR_MS) if rhythm_ms else ratios
     sensors = _sensors(ratios, odours, ticks.baseline is not None)
     stages = [
-        logs.screen_stage(log, np.r_[sensors[:, 2] / (1 - LEAST_WORKING), np.zeros(CLIMATE)]),
+        logs.range_check_stage(log, np.r_[sensors[:, 2] / (1 - LEAST_WORKING), np.zeros(CLIMATE)]),
         pace if rhythm_ms else pace | {"tick_ms": 0},
         conductance | _climate_share(conductance, sensors, odours),
-        _echo_stage(ticks.hours, ratios, sensors[:, 0]),
-        {"kind": "pool", "sensors": sensors},
+        _dead_sensors_stage(ticks.hours, ratios, sensors[:, 0]),
+        {"kind": "sensor_mean", "sensors": sensors},
     ]
     if rhythm_ms:
-        stages.append(smoke.tracker_stage(ticks.hours, _pooled(ratios, sensors), rhythm_ms))
+        stages.append(smoke.smoke_filter_stage(ticks.hours, _pooled(ratios, sensors), rhythm_ms))
     falling = [name for name, scale in zip(log.channels, scales, strict=False) if scale[0] < 0]
     draft = timing.finished(stages, log, ticks, {"falls_with_gas": falling})
     draft.any_period = True
     return draft
 
 
-def _ticks(log: Recording, settings: Settings, job: Job) -> tuple[dict[str, Any], timing.Series, Array]:
+def _ticks(log: Recording, settings: Settings, job: CurveJob) -> tuple[Table, timing.Series, Array]:
     """The stage that makes ticks, the log's ticks, and the sensors' directions."""
     cycle_ms = timing.hidden_cycle_ms(log, job)
-    pace = timing.ticks_stage(
+    pace = timing.settled_means_stage(
         log, cycle_ms or min(timing.TICK_MS, (job.interference_ms or 2 * HOUR_MS) // 12)
     )
     if 4 * logs.row_ms(log) <= pace["tick_ms"]:
@@ -65,7 +69,7 @@ def _ticks(log: Recording, settings: Settings, job: Job) -> tuple[dict[str, Any]
     signs = polarity.signs(log, ticks, settings.direction, job)
     if not cycle_ms:
         return pace, ticks, signs
-    pace = timing.swings_stage(log, cycle_ms, signs, live=not job.interference_ms)
+    pace = timing.unmarked_cycle_stage(log, cycle_ms, signs, live=not job.interference_ms)
     return pace, timing.series(log, pace), signs
 
 
@@ -82,7 +86,7 @@ def _levels(hours: Array, values: Array, scales: Array) -> Array:
     return smoothing.filled(hours, np.array([levels(row, each) for row in values.tolist()]))
 
 
-def _corrected(stage: dict[str, Any], values: Array) -> Array:
+def _corrected(stage: Table, values: Array) -> Array:
     each, home = stage["scales"].tolist(), [stage[name] for name in ("centre", "spread", "bent")]
     found = np.array([levels(row, each) for row in values.tolist()])
     return found - climate.expand(values[:, -CLIMATE:], *home) @ stage["slopes"]
@@ -95,17 +99,19 @@ def _without_dips(ticks: timing.Series, scales: Array, rhythm_h: float) -> timin
 
 
 def _conductance(
-    ticks: timing.Series, scales: Array, names: tuple[str, ...], job: Job
-) -> tuple[dict[str, Any], Array]:
+    ticks: timing.Series, scales: Array, names: tuple[str, ...], job: CurveJob
+) -> tuple[Table, Array]:
     """The stage, and what it makes of the ticks."""
     both = ticks.values if ticks.baseline is None else np.r_[ticks.values, ticks.baseline]
     centre, spread = both[:, -CLIMATE:].mean(axis=0), both[:, -CLIMATE:].std(axis=0)
     spread = np.where(spread > 1e-6 * np.abs(centre), spread, 1 + np.abs(centre))
 
-    home: dict[str, Any] = {"centre": centre, "spread": spread, "bent": climate.bent(names, centre, spread)}
+    home: Table = {"centre": centre, "spread": spread, "bent": climate.bent(names, centre, spread)}
 
-    def air(values: Array) -> climate.Air:
-        return climate.Air(_levels(ticks.hours, values, scales), climate.expand(values[:, -CLIMATE:], **home))
+    def air(values: Array) -> climate.Readings:
+        return climate.Readings(
+            _levels(ticks.hours, values, scales), climate.expand(values[:, -CLIMATE:], **home)
+        )
 
     sample, clean = air(ticks.values), None if ticks.baseline is None else air(ticks.baseline)
     prior = climate.expected(**home)
@@ -121,19 +127,21 @@ def _conductance(
 
 
 def _net(
-    hours: Array, sample: climate.Air, clean: climate.Air, prior: Array, job: Job
-) -> tuple[climate.Air, float]:
+    hours: Array, sample: climate.Readings, clean: climate.Readings, prior: Array, job: CurveJob
+) -> tuple[climate.Readings, float]:
     """The samples less their baselines, or less the floor under smoky ones; and how fast that may rise."""
     if job.interference_ms:
         slopes = _slopes(hours, clean, None, prior, job)
         means = [air.corrected(slopes).mean(axis=1) for air in (clean, sample)]
         if creep := clean_air.creep(hours, means[0], means[1], job.interference_ms / HOUR_MS):
             under = clean_air.envelope(hours, clean.corrected(slopes), creep)
-            return climate.Air(sample.levels - under, sample.terms), creep
-    return climate.Air(sample.levels - clean.levels, sample.terms - clean.terms), 0.0
+            return climate.Readings(sample.levels - under, sample.terms), creep
+    return climate.Readings(sample.levels - clean.levels, sample.terms - clean.terms), 0.0
 
 
-def _slopes(hours: Array, net: climate.Air, clean: climate.Air | None, prior: Array, job: Job) -> Array:
+def _slopes(
+    hours: Array, net: climate.Readings, clean: climate.Readings | None, prior: Array, job: CurveJob
+) -> Array:
     if not job.interference_ms:
         slopes = climate.slopes(hours, net, clean, prior, USUAL_PEAK_H)
         return slopes if clean else slopes * _trust(climate.unexplained(hours, net, slopes), job)
@@ -141,19 +149,19 @@ def _slopes(hours: Array, net: climate.Air, clean: climate.Air | None, prior: Ar
     first = climate.slopes(hours, net, clean, prior, rhythm_h)
     # Taking most of each plume's tail away leaves more ticks to learn from. Taking all would overshoot.
     tail_h = smoke.decay_h(hours, net.corrected(first).mean(axis=1), rhythm_h) / 2
-    bare = climate.Air(
+    bare = climate.Readings(
         smoothing.untailed(hours, net.levels, tail_h), smoothing.untailed(hours, net.terms, tail_h)
     )
     return climate.slopes(hours, bare, clean, prior, rhythm_h)
 
 
-def _echo_stage(hours: Array, ratios: Array, gains: Array) -> dict[str, Any]:
-    """A sensor is deaf at half its weakest echo here. One that hardly echoed at times is never so."""
-    stage: dict[str, Any] = {"kind": "echo", "gains": gains, "least": np.ones(len(gains))}
-    echo = Echo(stage)
+def _dead_sensors_stage(hours: Array, ratios: Array, gains: Array) -> Table:
+    """A sensor counts as dead below half of its lowest training response, unless that was already low."""
+    stage: Table = {"kind": "dead_sensors", "gains": gains, "least": np.ones(len(gains))}
+    watch = DeadSensors(stage)
     for row, step_h in zip(ratios.tolist(), np.diff(hours, prepend=hours[0]).clip(max=1), strict=True):
-        echo.listen(row, int(step_h * HOUR_MS))
-        stage["least"] = np.minimum(stage["least"], echo.echoes)
+        watch.track(row, int(step_h * HOUR_MS))
+        stage["least"] = np.minimum(stage["least"], watch.responses)
     return stage | {"least": np.where(stage["least"] > 0.4, stage["least"] / 2, -2)}
 
 
@@ -167,7 +175,7 @@ def _pooled(ratios: Array, sensors: Array) -> Array:
     return (ratios * sensors[:, 0] + sensors[:, 1]) @ sensors[:, 2]
 
 
-def _trust(unexplained: float, job: Job) -> float:
+def _trust(unexplained: float, job: CurveJob) -> float:
     """Where the smell itself is quick and keeps the day's hours, as traffic does, the slopes are its own."""
     trust = float(np.clip((0.7 - unexplained) / 0.3, 0, 1))
     if trust < 1:
@@ -180,7 +188,10 @@ def _trust(unexplained: float, job: Job) -> float:
 
 
 def _sensors(ratios: Array, odours: Array, has_baseline: bool) -> Array:
-    """The pool's rows. The curve's mean is 1, and 0 is clean air or else the log's lowest level."""
+    """The rows of the `sensor_mean` stage.
+
+    The curve's mean is 1, and 0 is clean air or else the log's lowest level.
+    """
     centre, spread = odours.mean(axis=0), odours.std(axis=0) + 1e-9
     scores = (odours - centre) / spread
     # The smoke's signature: a sensor that feels less of it, for the same odour, counts for more.
@@ -208,7 +219,7 @@ def _weights(scores: Array) -> Array:
     return weights
 
 
-def _climate_share(stage: dict[str, Any], sensors: Array, odours: Array) -> dict[str, Any]:
+def _climate_share(stage: Table, sensors: Array, odours: Array) -> Table:
     """How the sensors' climate effects show in the curve, and the columns that it cannot do without."""
     shown = sensors[:, 0] * sensors[:, 2] * odours.mean(axis=0) * stage["power"]
     effects = np.abs(stage["slopes"][:CLIMATE] @ shown)

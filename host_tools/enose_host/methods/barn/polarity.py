@@ -4,13 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from enose.model.curve import CLIMATE
+from enose.model.stages.curve import CLIMATE
 from enose_host.data.names import roles, words
 from enose_host.data.recording import Array, Recording
-from enose_host.methods.barn.logs import limits
 from enose_host.methods.barn.smoothing import filled, scale_under, smooth
 from enose_host.methods.barn.timing import Series
-from enose_host.training.job import Job
+from enose_host.tasks.curve.job import CurveJob
+from enose_host.tasks.curve.logs import limits
 
 Direction = Literal["auto", "rising", "falling"]
 RISING = {"v", "mv", "volt", "volts", "voltage", "adc", "counts", "ppm", "ppb", "us", "conductance"}
@@ -25,7 +25,7 @@ def offsets(log: Recording) -> Array:
     return np.where(low > 0, 0, (high - low) / 10 - low)
 
 
-def signs(log: Recording, ticks: Series, direction: Direction, job: Job) -> Array:
+def signs(log: Recording, ticks: Series, direction: Direction, job: CurveJob) -> Array:
     """1 for a channel that rises with gas and -1 for one that falls. `direction` is that of most of them."""
     levels = filled(ticks.hours, np.log(ticks.values[:, :-CLIMATE] + offsets(log)))
     both = np.column_stack([levels, ticks.values[:, -CLIMATE:]])

@@ -1,10 +1,9 @@
 """What the smoke does, measured on the training log in hindsight."""
 
-from typing import Any
-
 import numpy as np
 
-from enose.model.curve import HOUR_MS
+from enose.model.stages import HOUR_MS
+from enose.types import Table
 from enose_host.data.recording import Array
 from enose_host.methods.barn.smoothing import floor, quiet, smooth
 
@@ -14,7 +13,7 @@ SLOPE_SCALE_H = 3  # quicker wiggles in the floor are more likely smoke than cro
 FEWEST_FALLS = 10
 
 
-def tracker_stage(hours: Array, level: Array, rhythm_ms: int) -> dict[str, Any]:
+def smoke_filter_stage(hours: Array, level: Array, rhythm_ms: int) -> Table:
     steps_h, rhythm_h = np.diff(hours).clip(np.median(np.diff(hours))), rhythm_ms / HOUR_MS
     odour = floor(hours, level, rhythm_h)
     smoke, spread = level - odour, float(odour.std())
@@ -23,7 +22,7 @@ def tracker_stage(hours: Array, level: Array, rhythm_ms: int) -> dict[str, Any]:
     feeds = np.diff(smoke)[np.diff(smoke) > 4 * scatter]
     slope = float(np.mean((np.diff(smooth(hours, odour, SLOPE_SCALE_H)) / steps_h) ** 2))
     return {
-        "kind": "tracker",
+        "kind": "smoke_filter",
         "rhythm_ms": rhythm_ms,
         "usual": float(odour.mean()),
         "spread": spread,

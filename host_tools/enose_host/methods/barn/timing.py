@@ -2,20 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 from scipy import ndimage, signal
 
 from enose.errors import EnoseError
-from enose.model.curve import CLIMATE, HOUR_MS, Now, replay
-from enose.model.stages import build
+from enose.model.chain import Chain
+from enose.model.stages import HOUR_MS
+from enose.model.stages.curve import CLIMATE, Curve
+from enose.types import Table
+from enose_host.data.prediction import elapsed_ms, rows
 from enose_host.data.recording import Array, Recording
 from enose_host.durations import format_ms
-from enose_host.methods.barn.logs import FEWEST_ROWS, row_ms, samples, steps_ms
 from enose_host.methods.barn.smoothing import filled
-from enose_host.tasks.curve import elapsed_ms, rows
-from enose_host.training.job import Draft, Job
+from enose_host.tasks.curve import KIND
+from enose_host.tasks.curve.job import CurveJob
+from enose_host.tasks.curve.logs import FEWEST_ROWS, row_ms, samples, steps_ms
+from enose_host.training import vectors
+from enose_host.training.job import Draft
 from enose_host.training.packing import pack
 
 TICK_MS = 600_000
@@ -32,7 +37,7 @@ VECTOR_TICKS = 4
 
 @dataclass(frozen=True)
 class Series:
-    """A row a tick, NaN where missing."""
+    """One row for each tick, which is a mean of settled rows. NaN marks a missing value."""
 
     hours: Array
     values: Array
@@ -44,7 +49,7 @@ class Series:
         )
 
 
-def hidden_cycle_ms(log: Recording, job: Job) -> int:
+def hidden_cycle_ms(log: Recording, job: CurveJob) -> int:
     """The length of a valve's cycle that the log shows but does not mark, or 0."""
     cycle_ms = _repeat_ms(log, bool(job.interference_ms)) if samples(log).all() and not _gap_ms(log) else 0
     if not cycle_ms or 2 * cycle_ms >= (job.interference_ms or np.inf):
@@ -56,9 +61,9 @@ def hidden_cycle_ms(log: Recording, job: Job) -> int:
     return cycle_ms
 
 
-def swings_stage(log: Recording, cycle_ms: int, signs: Array, live: bool) -> dict[str, Any]:
+def unmarked_cycle_stage(log: Recording, cycle_ms: int, signs: Array, live: bool) -> Table:
     weights = signs / np.nanstd(log.values[:, :-CLIMATE], axis=0)
-    return {"kind": "swings", "cycle_ms": cycle_ms, "weights": weights, "live": live}
+    return {"kind": "unmarked_cycle", "cycle_ms": cycle_ms, "weights": weights, "live": live}
 
 
 def _repeat_ms(log: Recording, smoky: bool) -> int:
@@ -102,8 +107,8 @@ def _swing(quick: Array, lag: int) -> float:
     return float(np.sqrt(max(shared(own, lag), size, 0)))
 
 
-def ticks_stage(log: Recording, tick_ms: int) -> dict[str, Any]:
-    stage: dict[str, Any] = {"kind": "ticks", "tick_ms": tick_ms, "continuous": True, "settle_ms": SETTLE_MS}
+def settled_means_stage(log: Recording, tick_ms: int) -> Table:
+    stage: Table = {"kind": "settled_means", "tick_ms": tick_ms, "continuous": True, "settle_ms": SETTLE_MS}
     stage |= {"exposure_ms": 0, "gap_ms": 0, "clean_ms": 0, "fresh_ms": 0, "risen": None, "rise_step_ms": 0}
     times_ms, sample = elapsed_ms(log, 0), samples(log)
     gap_ms = _gap_ms(log) if sample.all() else 0
@@ -157,7 +162,7 @@ def _rise_ms(log: Recording, first: Array, last: Array) -> int:
     return int(np.argmax(short <= (1 - SETTLED) * short[0])) * (log.period_ms or 0)
 
 
-def rise(log: Recording, stage: dict[str, Any], corrected: Callable[[Array], Array]) -> dict[str, Any]:
+def rise(log: Recording, stage: Table, corrected: Callable[[Array], Array]) -> Table:
     """How much of an exposure's rise in `corrected` level each sensor usually shows, while it settles."""
     first, last = _runs(samples(log))
     period_ms = log.period_ms or HOUR_MS
@@ -179,15 +184,17 @@ def rise(log: Recording, stage: dict[str, Any], corrected: Callable[[Array], Arr
     return {"risen": shares * np.asarray(telling)[:, None], "rise_step_ms": stride * period_ms}
 
 
-def series(log: Recording, stage: dict[str, Any]) -> Series:
+def series(log: Recording, stage: Table) -> Series:
     """The ticks that have every climate value, and a baseline where the model uses one."""
-    ticks, now, found, before_ms = build(stage), Now(), [], 0
-    now.odour = 0.0
-    for values, now.phase, at_ms in rows(log, elapsed_ms(log, 0)):
-        now.values = [value if value == value else None for value in values]
-        now.step_ms, before_ms = at_ms - before_ms, at_ms
-        if ticks.take(now) and not (now.glance or now.rough):
-            found.append([at_ms / HOUR_MS, *now.values, *(now.baseline or now.values)])
+    chain, found = Chain([{"kind": "curve", "channels": log.channels}, stage]), []
+    curve = cast(Curve, chain.stages[0])
+    curve.odour = 0.0
+    for (values, phase, at_ms), step_ms in zip(
+        rows(log, elapsed_ms(log, 0)), steps_ms(log).tolist(), strict=True
+    ):
+        is_tick = chain.step(([value if value == value else None for value in values], phase, step_ms))
+        if is_tick and not (curve.smoke_check or curve.rough):
+            found.append([at_ms / HOUR_MS, *curve.values, *(curve.baseline_values or curve.values)])
     width = len(log.channels)
     table = np.array(found, dtype=float).reshape(-1, 1 + 2 * width)
     gaps = np.isnan(table[:, 1:]).reshape(-1, 2, width).any(axis=1)
@@ -197,10 +204,12 @@ def series(log: Recording, stage: dict[str, Any]) -> Series:
             f"{log.source} is too short to fit: only {len(table)} stretches of it have both gas and climate "
             f"values, and a curve needs {FEWEST_ROWS}"
         )
-    return Series(table[:, 0], table[:, 1 : 1 + width], table[:, 1 + width :] if now.baseline else None)
+    return Series(
+        table[:, 0], table[:, 1 : 1 + width], table[:, 1 + width :] if curve.baseline_values else None
+    )
 
 
-def finished(stages: list[dict[str, Any]], log: Recording, ticks: Series, about: dict[str, Any]) -> Draft:
+def finished(stages: list[Table], log: Recording, ticks: Series, about: Table) -> Draft:
     """A curve's draft, with a test vector of ticks from all over the log."""
     both = ticks.values if ticks.baseline is None else ticks.values + ticks.baseline
     whole = np.flatnonzero(np.isnan(both).sum(axis=1) == np.isnan(both).sum(axis=1).min())
@@ -211,8 +220,9 @@ def finished(stages: list[dict[str, Any]], log: Recording, ticks: Series, about:
 
     baseline = None if ticks.baseline is None else picked(ticks.baseline)
     vector = {"rows": picked(ticks.values), "baseline": baseline, "step_ms": 2 * HOUR_MS}
+    chain = [{"kind": "curve", "channels": log.channels}, *stages]
     draft = Draft(
-        stages, needs_baseline=bool(stages[1].get("fresh_ms")), about={"row_ms": round(row_ms(log))} | about
+        KIND, chain, [], bool(stages[1].get("fresh_ms")), about={"row_ms": round(row_ms(log))} | about
     )
-    draft.vectors = [vector | {"odour": replay(pack(draft, log.channels), vector)}]
+    draft.vectors = [vectors.answered(pack(draft, log.channels).runner(), KIND, vector) or {}]
     return draft

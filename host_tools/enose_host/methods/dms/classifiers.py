@@ -10,9 +10,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
+from enose_host.data.prediction import outputs
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.dms import cropping
-from enose_host.methods.lstm.sequences import NetworkSettings
+from enose_host.methods.lstm.settings import NetworkSettings
 from enose_host.training import recipes
 from enose_host.training.job import Job
 
@@ -22,14 +23,14 @@ CNN_UNITS = (128, 64)
 DROPOUT = 0.1
 
 
-class Fold:
+class PlotFold:
     """Training and test scans, prepared with what the training ones alone show."""
 
     def __init__(self, training: list[Recording], test: list[Recording], settings: Any, job: Job) -> None:
         self.settings, self.job = settings, job
         self.labels, self.classes = np.unique([str(scan.label) for scan in training], return_inverse=True)
         crop = cropping.crop_stage(training, settings)
-        self.plots = cropping.cropped(crop, training), cropping.cropped(crop, test)
+        self.plots = np.array(outputs([crop], training)), np.array(outputs([crop], test))
 
     @cached_property
     def components(self) -> list[Array]:
@@ -61,16 +62,16 @@ class Fold:
         return networks.predict(fitted, test).argmax(axis=1)
 
 
-def extra_trees(fold: Fold) -> Array:
+def extra_trees(fold: PlotFold) -> Array:
     return fold.by_components(ExtraTreesClassifier(100, random_state=fold.job.seed))
 
 
-def knn(fold: Fold) -> Array:
+def knn(fold: PlotFold) -> Array:
     """Three neighbours, or fewer where a class has too few scans to win a vote of three."""
     return fold.by_components(KNeighborsClassifier(3 if np.bincount(fold.classes).min() > 1 else 1))
 
 
-def lda(fold: Fold) -> Array:
+def lda(fold: PlotFold) -> Array:
     if np.bincount(fold.classes).max() < 3:  # no covariance to go on, and LDA shrunk all the way is this
         training, test = fold.components
         centres = np.array(
@@ -80,7 +81,7 @@ def lda(fold: Fold) -> Array:
     return fold.by_components(LinearDiscriminantAnalysis("lsqr", "auto"))
 
 
-def mlp(fold: Fold) -> Array:
+def mlp(fold: PlotFold) -> Array:
     from enose_host.methods.lstm.networks import dense
 
     training, test = (side / fold.components[0].std() for side in fold.components)
@@ -88,7 +89,7 @@ def mlp(fold: Fold) -> Array:
     return fold.by_network(partial(dense, widths, DROPOUT, normalised=True), training, test)
 
 
-def cnn(fold: Fold) -> Array:
+def cnn(fold: PlotFold) -> Array:
     from torch import nn
 
     from enose_host.methods.lstm.networks import dense
@@ -104,14 +105,14 @@ def cnn(fold: Fold) -> Array:
     return fold.by_network(make, *(side[:, None] for side in fold.plots))
 
 
-def lstm(fold: Fold) -> Array:
+def lstm(fold: PlotFold) -> Array:
     from enose_host.methods.lstm.networks import LstmNetwork
 
     make = partial(LstmNetwork, fold.plots[0].shape[2], len(fold.labels), fold.network)
     return fold.by_network(make, *fold.plots)
 
 
-def available() -> dict[str, Callable[[Fold], Array]]:
+def available() -> dict[str, Callable[[PlotFold], Array]]:
     """Each gives the class indices of a fold's test scans. The networks need PyTorch."""
     networks = {"MLP": mlp, "CNN": cnn, "LSTM": lstm} if find_spec("torch") else {}
     return {"Extra trees": extra_trees, "KNN": knn, "Shrinkage LDA": lda, **networks}

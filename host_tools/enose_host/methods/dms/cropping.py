@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,13 +11,14 @@ from sklearn.decomposition import PCA
 
 from enose.errors import EnoseError
 from enose.model.compatibility import channel_key
-from enose.model.stages import build
-from enose.model.stages.scan import TOLERANCE_V
+from enose.model.stages.scan_crop import TOLERANCE_V
 from enose.sensors.dispersion import span
-from enose_host.data.ionvision import POINT
+from enose.types import Table
+from enose_host.data.folds import group_numbers
+from enose_host.data.grids import POINT
 from enose_host.data.recording import Array, Recording
 from enose_host.durations import DAY_S
-from enose_host.training.job import RecipeSettings
+from enose_host.training.recipes import RecipeSettings
 
 NOISE_MULTIPLE = 5  # ion current within this many deviations of the noise counts as none
 MIN_SIDE = 2
@@ -32,8 +33,8 @@ class PlotSettings(RecipeSettings):
     repeats: int = Field(ge=0)
 
 
-def crop_stage(scans: Sequence[Recording], settings: PlotSettings, flat: bool = False) -> dict[str, Any]:
-    """The `scan` stage that keeps the band of rows, and in it each polarity's columns, of most entropy."""
+def crop_stage(scans: Sequence[Recording], settings: PlotSettings, flat: bool = False) -> Table:
+    """The stage that keeps the band of rows with most entropy, and likewise each polarity's columns."""
     usv = separation_volts(scans)
     parts = polarities(scans[0], usv is not None, settings.polarity).values()
     noise = float(np.median([_noise(scan.exposure[:, a:b]) for scan in scans for a, b in parts]))
@@ -41,7 +42,7 @@ def crop_stage(scans: Sequence[Recording], settings: PlotSettings, flat: bool = 
     first, last = _richest(np.hstack(maps).sum(axis=1), settings.row_share)
     bands = [_richest(one[first:last].sum(axis=0), settings.column_share) for one in maps]
     return {
-        "kind": "scan",
+        "kind": "scan_crop",
         "height": len(scans[0].exposure),
         "usv": usv,
         "first": first,
@@ -50,19 +51,6 @@ def crop_stage(scans: Sequence[Recording], settings: PlotSettings, flat: bool = 
         "noise": noise,
         "flat": flat,
     }
-
-
-def cropped(stage: dict[str, Any], scans: Sequence[Recording]) -> Array:
-    """(scans, rows, columns), by the firmware's own stage."""
-    runner, plots = build(stage), []
-    for scan in scans:
-        runner.start()
-        runner.step(scan.exposure)
-        try:
-            plots.append(runner.flush())
-        except EnoseError as error:
-            raise EnoseError(f"{scan.source}: {error}") from None
-    return np.array(plots)
 
 
 def principal_components(points: Array, variance: float) -> tuple[Array, Array]:
@@ -84,7 +72,7 @@ def separation_volts(scans: Sequence[Recording]) -> Array | None:
                 f"{len(scan.exposure)} complete rows, not {height}"
             )
     if height < MIN_SIDE:
-        raise EnoseError(f"{scans[0].source} has one row, but a scan has a row a separation voltage")
+        raise EnoseError(f"{scans[0].source} has one row, but a scan has one for each separation voltage")
     volts = np.array([scan.exposure[:, 0] for scan in scans])
     usual = np.quantile(volts, 0.5, axis=0, method="lower")
     same = (np.abs(volts - usual) <= TOLERANCE_V).all(axis=1)
@@ -114,12 +102,14 @@ def polarities(scan: Recording, has_usv: bool, wanted: str = "both") -> dict[str
     return found
 
 
-def groups(scans: list[Recording]) -> tuple[str, Array]:
-    """What parts the scans, their sittings or else their dates; and each one's group."""
-    sittings = [scan.sitting for scan in scans]
-    days = [-1 if scan.time_s is None else np.nan_to_num(scan.time_s[0]) // DAY_S for scan in scans]
-    kind, keys = ("sitting", sittings) if len(set(sittings)) > 1 else ("day", days)
-    return kind, np.unique(np.array(keys), return_inverse=True)[1]
+def days(scans: list[Recording]) -> tuple[str, Array]:
+    """Whether the scans are grouped by sitting or by date, and each scan's group."""
+    sittings: list[object] = [scan.sitting for scan in scans]
+    dates: list[object] = [
+        -1 if scan.time_s is None else np.nan_to_num(scan.time_s[0]) // DAY_S for scan in scans
+    ]
+    kind, keys = ("sitting", sittings) if len(set(sittings)) > 1 else ("day", dates)
+    return kind, group_numbers(keys, len(scans))
 
 
 def entropy_map(scans: Sequence[Recording], part: tuple[int, int], noise: float) -> Array:

@@ -7,12 +7,17 @@ from pydantic import Field
 from sklearn.metrics import euclidean_distances
 
 from enose.model.stages.nearest_scan import mismatch
+from enose_host.data.prediction import outputs
 from enose_host.data.recording import Array, Recording
+from enose_host.methods import on_first_use
 from enose_host.methods.dms import cropping
-from enose_host.methods.dms.comparison import compare as compare
+from enose_host.tasks.classifier import KIND
+from enose_host.tasks.classifier.labels import classes_of
 from enose_host.training.job import Draft, Job
 
 ONE_DAY_SHARE = 0.8
+
+analyse = on_first_use("dms.comparison", "analyse")
 
 
 class Settings(cropping.PlotSettings):
@@ -22,9 +27,9 @@ class Settings(cropping.PlotSettings):
 
 
 def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
-    labels, classes = np.unique([str(scan.label) for scan in recordings], return_inverse=True)
+    labels, classes = classes_of(recordings)
     crop = cropping.crop_stage(recordings, settings, flat=True)
-    points = cropping.cropped(crop, recordings)[:, 0]
+    points = np.array(outputs([crop], recordings))[:, 0]
     mean, components = cropping.principal_components(points, settings.variance)
     centred = (points - mean) / np.sqrt(len(mean))
     places = np.concatenate([np.linspace(-1, 1, last - first) for first, last in crop["parts"]])
@@ -39,7 +44,7 @@ def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
         "places": places,
         "reach": np.array([*_reach(recordings, points, classes, places, settings.reach)]),
     }
-    return Draft([crop, vote], labels.tolist(), any_period=True, about={"components": len(components)})
+    return Draft(KIND, [crop, vote], labels, any_period=True, about={"components": len(components)})
 
 
 def _reach(
@@ -53,7 +58,7 @@ def _reach(
     lengths = points / np.sqrt(points.shape[1])
     distances = euclidean_distances(lengths)
     np.fill_diagonal(distances, np.inf)
-    days = cropping.groups(scans)[1]
+    days = cropping.days(scans)[1]
     for index in range(classes.max() + 1):
         own = np.flatnonzero(classes == index)
         pairs = zip(own, own[distances[own][:, own].argmin(axis=1)], strict=True)

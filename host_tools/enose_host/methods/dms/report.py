@@ -1,14 +1,13 @@
 """Drawing dispersion plots, their crop and the classifiers' scores."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from enose_host.data.ionvision import compensation_volts
+from enose.types import Table
+from enose_host.data.grids import compensation_volts
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.dms import cropping
-from enose_host.methods.dms.comparison import Comparison
 from enose_host.tasks import page
 from enose_host.tasks.page import Section
 
@@ -17,20 +16,30 @@ ACROSS = 4
 IONS = {"pos": "positive ions", "neg": "negative ions", "ucv": "ions", "": "ions"}
 
 
-def sections(comparison: Comparison) -> list[Section]:
-    scans = comparison.scans
-    crop = cropping.crop_stage(scans, comparison.settings)
-    parts = cropping.polarities(scans[0], crop["usv"] is not None, comparison.settings.polarity)
-    views = [View(scans, crop, *pair, kept) for pair, kept in zip(parts.items(), crop["parts"], strict=True)]
+Scores = dict[str, dict[str, list[float]]]
+
+
+def sections(
+    scans: list[Recording],
+    settings: cropping.PlotSettings,
+    scores: Scores,
+    table: list[list[str]],
+    notes: list[str],
+) -> list[Section]:
+    crop = cropping.crop_stage(scans, settings)
+    parts = cropping.polarities(scans[0], crop["usv"] is not None, settings.polarity)
+    views = [
+        PlotAxes(scans, crop, *pair, kept) for pair, kept in zip(parts.items(), crop["parts"], strict=True)
+    ]
     found = [_plots(scans, views), _crop(scans, crop, views)]
-    return [*found, _scores(comparison)] if comparison.scores else found
+    return [*found, _scores(scores, table, notes)] if scores else found
 
 
-class View:
+class PlotAxes:
     """One polarity's axes, in volts where the scans give them."""
 
     def __init__(
-        self, scans: list[Recording], crop: dict[str, Any], name: str, part: tuple[int, int], kept: list[int]
+        self, scans: list[Recording], crop: Table, name: str, part: tuple[int, int], kept: list[int]
     ) -> None:
         self.ions, self.part = IONS[name], part
         volts = compensation_volts(scans[0].channels[slice(*part)])
@@ -41,7 +50,7 @@ class View:
         self.x_kept = self.x[[kept[0] - part[0], kept[1] - part[0] - 1]]
         self.y_kept = self.y[[crop["first"], crop["last"] - 1]]
 
-    def draw(self, axes: Any, values: Array, title: str) -> None:
+    def draw(self, axes: Axes, values: Array, title: str) -> None:
         axes.pcolormesh(self.x, self.y, values)
         corner, size = (self.x_kept[0], self.y_kept[0]), (*np.diff(self.x_kept), *np.diff(self.y_kept))
         axes.add_patch(Rectangle(corner, *size, fill=False, color="white"))
@@ -49,7 +58,7 @@ class View:
         axes.set_title(title, fontsize=10)
 
 
-def _plots(scans: list[Recording], views: list[View]) -> Section:
+def _plots(scans: list[Recording], views: list[PlotAxes]) -> Section:
     every = sorted({str(scan.label) for scan in scans})
     labels = every[:MOST_CLASSES]
     parts = [
@@ -70,7 +79,7 @@ def _plots(scans: list[Recording], views: list[View]) -> Section:
     return Section("Dispersion plots", parts)
 
 
-def _crop(scans: list[Recording], crop: dict[str, Any], views: list[View]) -> Section:
+def _crop(scans: list[Recording], crop: Table, views: list[PlotAxes]) -> Section:
     drawn = page.figure(9, 3.2)
     *sides, rows = drawn.subplots(1, len(views) + 1, sharey=True)
     maps = [cropping.entropy_map(scans, view.part, crop["noise"]) for view in views]
@@ -88,17 +97,17 @@ def _crop(scans: list[Recording], crop: dict[str, Any], views: list[View]) -> Se
     return Section("Entropy crop", [page.text(words), page.picture(drawn, "Entropy, and the crop"), table])
 
 
-def _scores(comparison: Comparison) -> Section:
+def _scores(splits: Scores, table: list[list[str]], notes: list[str]) -> Section:
     drawn = page.figure(9, 3.2)
-    sides = drawn.subplots(1, len(comparison.scores), sharex=True, sharey=True, squeeze=False)[0]
-    for axes, (split, scores) in zip(sides, comparison.scores.items(), strict=True):
+    sides = drawn.subplots(1, len(splits), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, (split, scores) in zip(sides, splits.items(), strict=True):
         for place, folds in enumerate(scores.values()):
             spread = np.linspace(-0.2, 0.2, len(folds))
             axes.plot(100 * np.array(folds), place + spread, "o", color="C0", alpha=0.5, markersize=4)
             axes.plot(100 * np.mean(folds), place, "|", color="black", markersize=16)
         axes.set_yticks(range(len(scores)), list(scores))
         axes.set(title=split, xlabel="Named right (%)", ylim=(len(scores) - 0.5, -0.5), xlim=(-2, 102))
-    header, *rows = comparison.table()
+    header, *rows = table
     words = "Percent of held-out scans named right: the mean and deviation of the folds, which are the dots."
     parts = [page.text(words), page.table(header, rows), page.picture(drawn, "Each fold's score")]
-    return Section("Classifiers compared", parts + [page.warning(note) for note in comparison.notes])
+    return Section("Classifiers compared", parts + [page.warning(note) for note in notes])

@@ -1,28 +1,28 @@
 """Choosing p and the windows, within a board's budget."""
 
+import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-import numpy as np
-
-from enose.errors import EnoseError
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.factor_map.settings import Settings
 from enose_host.methods.factor_map.traces import Traces, fit_traces
 from enose_host.methods.factor_map.windows import MIN_SITTINGS, Fitter, Window, make_folds
+from enose_host.tasks.classifier import KIND
+from enose_host.tasks.classifier.labels import classes_of, with_baselines
 from enose_host.training.job import Draft, Job
-from enose_host.training.packing import pack
-from enose_host.training.vectors import VECTOR_VALUES, VECTORS
+from enose_host.training.packing import stage_bytes
 
 SHORTER = (0.7, 0.45, 0.25)  # windows for exposures that end early, as shares of the full one
 MIN_SHORT_BINS = 3
 TOLERANCE = 0.03  # a smaller p wins when its loss is within this share of the lowest
 NEGLIGIBLE_LOSS = 0.003
 SIMPLER = ({"repeats": 1}, {"repeats": 1, "shrinkage": 1})  # settings that make a smaller model
-PROVENANCE_BYTES = 1100  # with the test vectors' part of the header
+MIN_NUMBERED = 3
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FactorMaps:
     labels: list[str]
     classes: Array
     traces: Traces
@@ -32,7 +32,11 @@ class Fitted:
     min_share: float
 
     def draft(self) -> Draft:
-        odds = {"kind": "odds", "windows": [one.spec for one in self.windows], "min_share": self.min_share}
+        odds = {
+            "kind": "posterior_odds",
+            "windows": [one.spec for one in self.windows],
+            "min_share": self.min_share,
+        }
         chosen = self.windows[0]
         about = {
             "factors": chosen.profiles.shape[1],
@@ -40,15 +44,35 @@ class Fitted:
             "window_rows": [self.rows(one) for one in self.windows],
             "validation_accuracy": chosen.accuracy and round(chosen.accuracy, 3),
         }
-        return Draft([self.traces.stage, odds], self.labels, self.traces.has_baseline, about=about)
+        return Draft(KIND, [self.traces.stage, odds], self.labels, self.traces.has_baseline, about=about)
 
     def rows(self, window: Window) -> int:
         return (len(window.profiles) - self.traces.has_baseline) * self.traces.stage["width"]
 
 
-def fit_maps(recordings: list[Recording], settings: Settings, job: Job) -> Fitted:
-    labels, classes = np.unique([str(recording.label) for recording in recordings], return_inverse=True)
-    traces = fit_traces(recordings, classes, settings, job)
+def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
+    return fit_maps(_numbered_as_one(recordings, job), settings, job).draft()
+
+
+def _numbered_as_one(recordings: list[Recording], job: Job) -> list[Recording]:
+    """One folder of run1.csv, run2.csv and so on holds repeats of a reference, and not a class a file."""
+    paths = [Path(one.source).absolute() for one in recordings]
+    patterns = {(path.parent, re.sub(r"\d+", "", path.name)) for path in paths}
+    by_name = all(one.label == path.stem for one, path in zip(recordings, paths, strict=True))
+    if len(set(paths)) < MIN_NUMBERED or len(patterns) > 1 or not by_name:
+        return recordings
+    label = paths[0].parent.resolve().name
+    job.say(
+        f"the files' names differ only in number, so they count as repeats of one reference, '{label}'. "
+        "If they are different smells, give each its own folder"
+    )
+    return [replace(one, label=label) for one in recordings]
+
+
+def fit_maps(recordings: list[Recording], settings: Settings, job: Job) -> FactorMaps:
+    recordings, relative = with_baselines(recordings, job, settings.baseline_rows > 0)
+    labels, classes = classes_of(recordings)
+    traces = fit_traces(recordings, classes, relative, settings)
     folds = make_folds(classes, [recording.sitting for recording in recordings], job.seed)
     if not folds:
         job.say(
@@ -65,8 +89,8 @@ def fit_maps(recordings: list[Recording], settings: Settings, job: Job) -> Fitte
     best = _best(tried)
     lengths = sorted({round(share * bins) for share in SHORTER}, reverse=True)
     shorter = [fitter.window(n, best.profiles.shape[1]) for n in lengths if n >= MIN_SHORT_BINS]
-    fitted = Fitted(labels.tolist(), classes, traces, folds, tried, [best, *shorter], settings.min_share)
-    return _within_budget(fitted, fitter, recordings[0].channels, job) if job.budget_bytes else fitted
+    fitted = FactorMaps(labels, classes, traces, folds, tried, [best, *shorter], settings.min_share)
+    return _within_budget(fitted, fitter, job) if job.budget_bytes else fitted
 
 
 def _best(windows: list[Window]) -> Window:
@@ -74,12 +98,11 @@ def _best(windows: list[Window]) -> Window:
     return next(window for window in windows if window.loss <= lowest * (1 + TOLERANCE) + NEGLIGIBLE_LOSS)
 
 
-def _within_budget(fitted: Fitted, fitter: Fitter, channels: tuple[str, ...], job: Job) -> Fitted:
-    """Give up the shortest windows first, and then factors, repeats or the covariance: what costs least."""
-    vectors = 4 * VECTORS * (max(VECTOR_VALUES, 2 * len(channels)) + len(channels))
+def _within_budget(fitted: FactorMaps, fitter: Fitter, job: Job) -> FactorMaps:
+    """Give up the shortest windows first. Then give up factors, repeats or the covariance, by least cost."""
 
     def needed(windows: list[Window]) -> int:
-        return PROVENANCE_BYTES + vectors + len(pack(replace(fitted, windows=windows).draft(), channels).data)
+        return stage_bytes(replace(fitted, windows=windows).draft().stages)
 
     budget, wanted = job.budget_bytes or 0, fitted.windows
     for count in range(len(wanted), 0, -1):
@@ -92,13 +115,7 @@ def _within_budget(fitted: Fitted, fitter: Fitter, channels: tuple[str, ...], jo
     fitters = [replace(fitter, settings=fitter.settings.model_copy(update=less)) for less in SIMPLER]
     plain = [each.window(bins, one.profiles.shape[1]) for each in fitters for one in fitted.tried]
     small = [one for one in plain + fitted.tried if needed([one]) <= budget]
-    if not small:
-        least = min(needed([one]) for one in plain)
-        raise EnoseError(
-            f"the smallest factor map of these recordings takes {least:,} bytes, and the board has room "
-            f"for {budget:,}. Use fewer channels or classes, or a larger board"
-        )
-    best = _best(small)
+    best = _best(small) if small else min(plain, key=lambda one: needed([one]))
     cost = (
         f": held-out accuracy goes from {wanted[0].accuracy:.0%} to {best.accuracy:.0%}"
         if best.accuracy

@@ -1,7 +1,6 @@
 """The densities behind the odds: how a class's maps scatter, and where `unknown` begins."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -10,8 +9,9 @@ from scipy.special import softmax
 from scipy.stats import median_abs_deviation
 from scipy.stats import t as student
 
-from enose.model.stages.odds import TAIL, whitened
-from enose.model.stages.trace import signed_log
+from enose.model.stages.posterior_odds import TAIL, whitened
+from enose.model.stages.signed_log import knee_log
+from enose.types import Table
 from enose_host.data.recording import Array
 
 KNEE_MEDIANS = 2  # a loading beyond this many times its median size counts by its log
@@ -36,15 +36,13 @@ class Loadings:
     levels: int
 
 
-def fit_distance(
-    found: Loadings, rows: Array, classes: Array, shrinkage: float, repeats: int
-) -> dict[str, Any]:
+def fit_distance(found: Loadings, rows: Array, classes: Array, shrinkage: float, repeats: int) -> Table:
     """A window's arrays for the recordings in `rows`. A `shrinkage` of 1 takes columns as independent."""
     values, spread = found.values[rows].copy(), found.spread.copy()
     shapes = values.shape[1] - found.levels
     sizes = np.median(np.abs(values[:, :shapes]), axis=0)
     knees = np.maximum(KNEE_MEDIANS * sizes, MIN_KNEE)
-    values[:, :shapes] = signed_log(values[:, :shapes], knees)
+    values[:, :shapes] = knee_log(values[:, :shapes], knees)
     spread[:shapes] /= knees + sizes
     centre = np.median(values, axis=0).astype(np.float32)
     means, whiten = _scatter(values - centre, classes, spread, shrinkage)
@@ -55,7 +53,7 @@ def fit_distance(
     return window | {"knees": knees if shapes else None}
 
 
-def fit_signed_mean(found: Loadings, rows: Array, classes: Array) -> dict[str, Any]:
+def fit_signed_mean(found: Loadings, rows: Array, classes: Array) -> Table:
     """The paper's statistic: the columns are summed, signs and all, before maps are compared."""
     values = found.values[rows]
     centre = np.median(values, axis=0).astype(np.float32)
@@ -64,7 +62,7 @@ def fit_signed_mean(found: Loadings, rows: Array, classes: Array) -> dict[str, A
     return _window(centre, whiten, means, len(means)) | {"whiten": np.full((len(centre), 1), whiten[0])}
 
 
-def _window(centre: Array, whiten: Array, maps: Array, classes: int) -> dict[str, Any]:
+def _window(centre: Array, whiten: Array, maps: Array, classes: int) -> Table:
     maps = whitened(maps, whiten)
     step = max(float(np.abs(maps).max()), 1) / np.iinfo(np.int16).max
     stored = {"maps": np.round(maps / step).astype(np.int16), "step": step, "repeats": len(maps) // classes}
@@ -107,7 +105,7 @@ def _scatter(values: Array, classes: Array, spread: Array, shrinkage: float) -> 
     return means, whiten
 
 
-def _drift(levels: Array, whiten: Array) -> dict[str, Any]:
+def _drift(levels: Array, whiten: Array) -> Table:
     """How far each axis widens when the levels move.
 
     Whitening is triangular and the levels come last, so the first axes are the map's alone, and the last

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import khatri_rao
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.neighbors import KNeighborsClassifier
 from tensorly.decomposition import parafac, parafac2
 
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.factor_map import traces
-from enose_host.methods.factor_map.fitting import Fitted
+from enose_host.methods.factor_map.fitting import FactorMaps
+from enose_host.tasks.classifier.baselines import lda
 
 COMPONENTS = (2, 3, 5, 8, 12, 20)  # validation chooses among these
 SIMCA_COMPONENTS = (0, 1, 2, 3, 5, 8)
@@ -29,7 +28,7 @@ class Answer:
     axes: tuple[str, str] = ("score 1", "score 2")
 
 
-def compare(fitted: Fitted, recordings: list[Recording]) -> dict[str, Answer]:
+def compare(fitted: FactorMaps, recordings: list[Recording]) -> dict[str, Answer]:
     """Fit each method to the traces that the maps were fitted to, and name `recordings`."""
     training, classes, folds = fitted.traces.logs, fitted.classes, fitted.folds
     test = traces.run(fitted.traces.stage, recordings)
@@ -51,18 +50,12 @@ def _by_scores(
     count = len(classes)
     tried = [method(cube, count, rank) for rank in sorted({min(rank, count) for rank in COMPONENTS})]
     hits = [
-        sum(np.sum(_lda(own[~held], classes[~held], own[held]) == classes[held]) for held in folds)
+        sum(np.sum(lda(own[~held], classes[~held]).predict(own[held]) == classes[held]) for held in folds)
         for own in (scores[:count] for scores in tried)
     ]
     scores = tried[int(np.argmax(hits))]
     points = np.column_stack([scores, np.zeros(len(scores))])[:, :2]
-    return Answer(scores.shape[1], _lda(scores[:count], classes, scores[count:]), points)
-
-
-def _lda(scores: Array, classes: Array, asked: Array) -> Array:
-    if len(set(classes)) in (1, len(classes)):  # LDA needs two classes, and a repeat
-        return KNeighborsClassifier(1).fit(scores, classes).predict(asked)
-    return LinearDiscriminantAnalysis("lsqr", "auto").fit(scores, classes).predict(asked)
+    return Answer(scores.shape[1], lda(scores[:count], classes).predict(scores[count:]), points)
 
 
 def _pca(cube: Array, count: int, rank: int) -> Array:

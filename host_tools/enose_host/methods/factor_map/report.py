@@ -1,19 +1,21 @@
 """The report's sections: the maps, the table of odds, and the paper's four other methods."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from matplotlib import colormaps
 
+from enose.model.stages.posterior_odds import PosteriorOdds
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.factor_map import peers
-from enose_host.methods.factor_map.fitting import Fitted, fit_maps
+from enose_host.methods.factor_map.fitting import FactorMaps, fit_maps
 from enose_host.methods.factor_map.settings import Settings
 from enose_host.tasks import page
-from enose_host.tasks.classifier.verdicts import judge
+from enose_host.tasks.interface import Findings, Trial
 from enose_host.tasks.page import Section
 from enose_host.training.job import Job
-from enose_host.training.packing import pack
 
 MAPS = "Factor maps"
 MAPS_A_ROW = 5
@@ -24,8 +26,8 @@ NAME_LETTERS = 24
 
 
 @dataclass(frozen=True)
-class Fold:
-    fitted: Fitted
+class MapFold:
+    fitted: FactorMaps
     truths: Array  # these three have an entry for each held-out recording
     statuses: list[str]
     odds: list[dict[str, float]]  # log10, by label
@@ -40,30 +42,31 @@ class Fold:
         return self.fitted.windows[0].profiles.shape[1] if method == MAPS else self.answers[method].components
 
 
-def sections(
-    sides: list[tuple[list[Recording], list[Recording]]], settings: Settings, job: Job
-) -> list[Section]:
-    """`sides` holds each fold's training and held-out recordings. Tables pool them; plots show the first."""
-    folds: list[Fold] = []
-    for training, test in sides:
-        job.progress("Fitting PCA, SIMCA, PARAFAC and PARAFAC2", len(folds), len(sides))
-        folds.append(_fold(training, test, settings, job))
-    return [_maps(folds[0].fitted, sides[0][0][0]), _odds(folds), _peers(folds)]
+def analyse(trials: list[Trial], settings: Settings, job: Job) -> Findings:
+    return Findings(lambda: _sections(trials, settings, job))
 
 
-def _fold(training: list[Recording], test: list[Recording], settings: Settings, job: Job) -> Fold:
-    fitted = fit_maps(training, settings, Job(budget_bytes=job.budget_bytes, seed=job.seed))
-    runner = pack(fitted.draft(), training[0].channels).runner()
-    statuses, odds = [], []
+def _sections(trials: list[Trial], settings: Settings, job: Job) -> list[Section]:
+    """The tables pool all the folds. The plots show the first."""
+    folds: list[MapFold] = []
+    for trial in trials:
+        job.progress("Fitting PCA, SIMCA, PARAFAC and PARAFAC2", len(folds), len(trials))
+        folds.append(_fold(trial, settings, job))
+    return [_maps(folds[0].fitted, trials[0].training[0]), _odds(folds), _peers(folds)]
+
+
+def _fold(trial: Trial, settings: Settings, job: Job) -> MapFold:
+    fitted, judge, test = fit_maps(trial.training, settings, job.quiet()), Judge(trial.model), trial.test
+    head, statuses, odds = cast(PosteriorOdds, judge.runner.head), [], []
     for recording in test:
-        statuses.append(judge(runner, recording)["status"])
-        odds.append(dict(zip(fitted.labels, runner.head.odds / np.log(10), strict=True)))
+        statuses.append(judge(recording)["status"])
+        odds.append(dict(zip(trial.model.labels, head.odds / np.log(10), strict=True)))
     spelt = {label.casefold(): label for label in fitted.labels}
     truths = np.array([spelt.get(str(one.label).casefold(), str(one.label)) for one in test])
-    return Fold(fitted, truths, statuses, odds, peers.compare(fitted, test))
+    return MapFold(fitted, truths, statuses, odds, peers.compare(fitted, test))
 
 
-def _maps(fitted: Fitted, example: Recording) -> Section:
+def _maps(fitted: FactorMaps, example: Recording) -> Section:
     profiles = fitted.windows[0].profiles
     if not profiles.size:
         return Section("Factor maps", [page.text("The exposures have one row, so only levels are compared.")])
@@ -99,7 +102,7 @@ def _maps(fitted: Fitted, example: Recording) -> Section:
     return Section("Factor maps", parts)
 
 
-def _mean_maps(fitted: Fitted) -> Array:
+def _mean_maps(fitted: FactorMaps) -> Array:
     """Equation 13 for each class: (classes, factors * bins, channels)."""
     profiles, logs = fitted.windows[0].profiles, fitted.traces.logs
     means = np.array([logs[fitted.classes == one].mean(axis=0) for one in range(len(fitted.labels))])
@@ -107,7 +110,7 @@ def _mean_maps(fitted: Fitted) -> Array:
     return np.einsum("tp,npk->nptk", profiles, products).reshape(len(means), -1, logs.shape[2])
 
 
-def _draw_maps(maps: Array, fitted: Fitted, channels: tuple[str, ...], description: str) -> str:
+def _draw_maps(maps: Array, fitted: FactorMaps, channels: tuple[str, ...], description: str) -> str:
     bins, factors = fitted.windows[0].profiles.shape
     maps = maps / (np.abs(maps).max(axis=(0, 1)) + peers.TINY)
     columns = min(len(maps), MAPS_A_ROW)
@@ -133,7 +136,7 @@ def _draw_maps(maps: Array, fitted: Fitted, channels: tuple[str, ...], descripti
     return page.picture(drawn, description)
 
 
-def _odds(folds: list[Fold]) -> Section:
+def _odds(folds: list[MapFold]) -> Section:
     labels = sorted({label for fold in folds for label in fold.fitted.labels})
     truths = np.concatenate([fold.truths for fold in folds])
     statuses = np.concatenate([fold.statuses for fold in folds])
@@ -171,7 +174,7 @@ def _span(values: Array) -> str:
     return f"{np.median(values):+.1f} ({values.min():+.1f} to {values.max():+.1f})"
 
 
-def _peers(folds: list[Fold]) -> Section:
+def _peers(folds: list[MapFold]) -> Section:
     first = folds[0]
     trained = sum(np.isin(fold.truths, fold.fitted.labels).sum() for fold in folds)
     rows = [

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from enose_host.training.job import RecipeSettings
+from enose_host.training.recipes import RecipeSettings
 
 
 class Settings(RecipeSettings):

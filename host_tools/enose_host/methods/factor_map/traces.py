@@ -1,17 +1,17 @@
-"""Fitting the `trace` stage, which brings recordings to one time axis."""
+"""Fitting the `binned_course` stage, which brings recordings to one time axis."""
 
 from dataclasses import dataclass
 from math import ceil
-from typing import Any
 
 import numpy as np
 from scipy.stats import median_abs_deviation
 
 from enose.errors import EnoseError
-from enose.model.stages.trace import Trace, onset
+from enose.model.stages.binned_course import onset
+from enose.types import Table
+from enose_host.data.prediction import outputs
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.factor_map.settings import Settings
-from enose_host.training.job import Job
 
 SHORTEST_SHARE = 0.25  # of the recordings may end before the window does
 MIN_BINS_TO_ALIGN = 12
@@ -23,7 +23,7 @@ MIN_NOISE = 1e-4  # in logs: far above float32's rounding
 
 @dataclass(frozen=True)
 class Traces:
-    stage: dict[str, Any]
+    stage: Table
     logs: Array  # (recordings, bins, channels)
 
     @property
@@ -31,15 +31,15 @@ class Traces:
         return bool(self.stage["rows"])
 
 
-def fit_traces(recordings: list[Recording], classes: Array, settings: Settings, job: Job) -> Traces:
-    stage = _plain_stage(recordings, settings, job)
+def fit_traces(recordings: list[Recording], classes: Array, has_baseline: bool, settings: Settings) -> Traces:
+    stage = _plain_stage(recordings, has_baseline, settings)
     plain = Traces(stage, run(stage, recordings))
     if settings.align == "never" or stage["bins"] < MIN_BINS_TO_ALIGN:
         return plain
     noises = noise(plain.logs)
     # No quiet channel sets the onset alone.
     stage = stage | {"weights": 1 / np.maximum(noises, np.median(noises))}
-    stage["bins"] = max(2, _usual([len(block) for block in _blocks(stage, recordings)]))
+    stage["bins"] = max(2, _usual([len(block) for block in outputs([stage], recordings)]))
     aligned = Traces(stage, run(stage, recordings))
     return aligned if settings.align == "always" or _aligning_helps(plain, aligned, classes) else plain
 
@@ -59,10 +59,10 @@ def _aligning_helps(plain: Traces, aligned: Traces, classes: Array) -> bool:
     return bool(after < ALIGNED_SCATTER * before)
 
 
-def run(stage: dict[str, Any], recordings: list[Recording]) -> Array:
+def run(stage: Table, recordings: list[Recording]) -> Array:
     """What the firmware makes of each recording, with the last bin of a short one held."""
     bins = np.arange(stage["bins"])
-    return np.array([block[np.minimum(bins, len(block) - 1)] for block in _blocks(stage, recordings)])
+    return np.array([block[np.minimum(bins, len(block) - 1)] for block in outputs([stage], recordings)])
 
 
 def noise(logs: Array) -> Array:
@@ -73,15 +73,11 @@ def noise(logs: Array) -> Array:
     return np.where(bends, np.maximum(bends / 2, MIN_NOISE), HIDDEN_NOISE)
 
 
-def _plain_stage(recordings: list[Recording], settings: Settings, job: Job) -> dict[str, Any]:
-    having = sum(len(recording.baseline) > 0 for recording in recordings) if settings.baseline_rows else 0
-    has_baseline = having == len(recordings)
-    if having and not has_baseline:
-        job.say(f"only {having} of {len(recordings)} recordings have a baseline, so none is used")
+def _plain_stage(recordings: list[Recording], has_baseline: bool, settings: Settings) -> Table:
     rows = _usual([len(recording.exposure) for recording in recordings])
     width = ceil(rows / (settings.bins - has_baseline))
     return {
-        "kind": "trace",
+        "kind": "binned_course",
         "rows": settings.baseline_rows if has_baseline else 0,
         "width": width,
         "bins": rows // width + has_baseline,
@@ -105,17 +101,6 @@ def _knees(recordings: list[Recording]) -> Array:
     if steps:
         knees = np.maximum(knees, 4 * np.median(steps, axis=0))
     return np.where(knees > 0, knees, 1).astype(np.float32).astype(float)
-
-
-def _blocks(stage: dict[str, Any], recordings: list[Recording]) -> list[Any]:
-    trace, blocks = Trace(stage), []
-    for recording in recordings:
-        trace.start()
-        if len(recording.baseline):
-            trace.baseline(recording.baseline)
-        block = trace.step(recording.exposure)
-        blocks.append(trace.flush() if block is None else block)
-    return blocks
 
 
 def _usual(lengths: list[int]) -> int:

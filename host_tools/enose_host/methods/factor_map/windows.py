@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import median_filter
 from scipy.special import expit
-from sklearn.model_selection import GroupKFold
 
-from enose.model.stages.odds import loadings, log_odds
+from enose.model.stages.posterior_odds import loadings, log_odds
+from enose.types import Table
+from enose_host.data.folds import FOLDS, deal, group_numbers, hold_out
 from enose_host.data.recording import Array
 from enose_host.methods.factor_map import likelihood
 from enose_host.methods.factor_map.decomposition import decompose
 from enose_host.methods.factor_map.settings import Settings
 from enose_host.methods.factor_map.traces import MIN_NOISE, Traces, noise
 
-FOLDS = 5
 HELD_OUT = 150  # folds are dealt again until about this many recordings have been held out
 MAX_DEALS = 4
 MIN_SITTINGS = 3  # with two, no fold would learn how sittings differ
@@ -30,7 +30,7 @@ GUESSED_SPREAD = 0.1  # of a response, between repeats
 
 @dataclass(frozen=True)
 class Window:
-    spec: dict[str, Any]
+    spec: Table
     profiles: Array  # C, (bins, p)
     loss: float  # on held-out data: lower is better
     accuracy: float | None  # on held-out recordings, where there are any and two classes or more
@@ -78,7 +78,7 @@ class Fitter:
         late = np.arange(bins) >= bins * 2 // 3
         return np.vstack([project, late / late.sum()]), self.traces.logs.shape[2]
 
-    def _fit(self, found: likelihood.Loadings, rows: Array) -> dict[str, Any]:
+    def _fit(self, found: likelihood.Loadings, rows: Array) -> Table:
         if self.settings.statistic == "signed-mean":
             return likelihood.fit_signed_mean(found, rows, self.classes[rows])
         shrinkage = self.settings.shrinkage if found.values.shape[1] <= MAX_FULL_COLUMNS else 1
@@ -103,18 +103,11 @@ class Fitter:
 
 def make_folds(classes: Array, sittings: list[str], seed: int) -> list[Array]:
     """Whole sittings are held out where most classes recur in others; else each class is dealt evenly."""
-    groups = np.unique(sittings, return_inverse=True)[1]
-    visits = [len(set(groups[classes == one])) for one in np.unique(classes)]
-    if np.median(visits) >= MIN_SITTINGS:
-        splits = GroupKFold(min(FOLDS, groups.max() + 1)).split(classes, groups=groups)
-        return [np.isin(np.arange(len(classes)), held) for _, held in splits]
-    rng = np.random.default_rng(seed)
-    spare = np.bincount(classes)[classes] > 1
-    folds = []
-    for _ in range(np.clip(round(HELD_OUT / len(classes)), 1, MAX_DEALS)):
-        places = np.argsort(np.lexsort((rng.random(len(classes)), classes))) % FOLDS
-        folds += [spare & (places == fold) for fold in range(FOLDS)]
-    return [held for held in folds if held.any()]
+    groups = group_numbers(sittings, FOLDS)
+    if np.median([len(set(groups[classes == one])) for one in np.unique(classes)]) >= MIN_SITTINGS:
+        return [groups == group for group in np.unique(groups)]
+    rng, deals = np.random.default_rng(seed), np.clip(round(HELD_OUT / len(classes)), 1, MAX_DEALS)
+    return [held for _ in range(deals) for held in hold_out(classes, deal(classes, FOLDS, rng), 1)]
 
 
 def _responses(logs: Array) -> Array:

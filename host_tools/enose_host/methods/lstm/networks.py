@@ -8,15 +8,17 @@ import numpy as np
 import torch
 from torch import nn
 
+from enose.types import Table
 from enose_host.data.recording import Array
-from enose_host.methods.lstm.sequences import LEAST_WEIGHT, NetworkSettings
+from enose_host.methods.lstm.settings import NetworkSettings
 from enose_host.training.job import Job
 
 BATCH = 32
+LEAST_WEIGHT = 0.25  # the least share of a window that a network is trained to judge from
 
 
 class LstmNetwork(nn.Module):
-    """(batch, rows, inputs) to logits: LSTM layers, one summary a sequence, then dense layers."""
+    """(batch, rows, inputs) to logits: LSTM layers, one summary of each sequence, then dense layers."""
 
     def __init__(self, inputs: int, classes: int, settings: NetworkSettings) -> None:
         super().__init__()
@@ -48,6 +50,7 @@ def dense(widths: Sequence[int], dropout: float, normalised: bool = False) -> nn
     return nn.Sequential(*layers, nn.Linear(widths[-2], widths[-1]))
 
 
+@torch.random.fork_rng([])  # the caller's random numbers are left as they were
 def fit(
     make: Callable[[], nn.Module],
     batch: Callable[[], tuple[Array, Array]],
@@ -83,11 +86,12 @@ def fit_lstm(
     window: int,
     settings: NetworkSettings,
     job: Job,
-    jitter: Any = 0.0,
+    jitter: Array | float = 0.0,
 ) -> LstmNetwork:
     """Learns from random stretches of up to `window` rows, each class as often.
 
-    Each stretch is shifted by a random offset of deviation `jitter` (one, or one an input), as drift would.
+    Each stretch is shifted by a random offset of deviation `jitter` (one number, or one for each input), as
+    drift would.
     """
     rng = np.random.default_rng(job.seed)
     lengths = np.array([len(sequence) for sequence in sequences])
@@ -109,26 +113,33 @@ def fit_lstm(
     return fit(make, batch, settings.steps(lengths.sum() / window / BATCH), settings.learning_rate, job)
 
 
-def stages(network: LstmNetwork, window: int, quantised: bool = True) -> list[dict[str, Any]]:
-    """An `lstm` stage a layer, then the weights of the `network` stage."""
-    found: list[dict[str, Any]] = []
+def stages(network: LstmNetwork, window: int, quantised: bool = True) -> list[Table]:
+    """An `lstm` stage for each layer, then the weights of the `dense` stage."""
+    found: list[Table] = []
     for layer in network.layers:
         directions = [_matrix(_gates(*weights), quantised) for weights in layer.all_weights]
         found.append({"kind": "lstm", "window": window, "output": "rows", "directions": directions})
     found[-1]["output"] = network.pool
     linear = [layer for layer in network.dense if isinstance(layer, nn.Linear)]
     layers = [_matrix(torch.vstack([layer.weight.T, layer.bias]), quantised) for layer in linear]
-    return [*found, {"kind": "network", "layers": layers}]
+    return [*found, {"kind": "dense", "layers": layers}]
 
 
-def _gates(inputs: Any, units: Any, bias: Any, other_bias: Any) -> torch.Tensor:
+@torch.random.fork_rng([])
+def untrained_stages(inputs: int, classes: int, window: int, settings: NetworkSettings) -> list[Table]:
+    return stages(LstmNetwork(inputs, classes, settings), window)
+
+
+def _gates(
+    inputs: torch.Tensor, units: torch.Tensor, bias: torch.Tensor, other_bias: torch.Tensor
+) -> torch.Tensor:
     """From PyTorch's order of gates to the stage's, with the sigmoid gates halved."""
     add, keep, cell, show = torch.vstack([inputs.T, units.T, bias + other_bias]).chunk(4, dim=1)
     return torch.hstack([show / 2, add / 2, keep / 2, cell])
 
 
 def _matrix(weights: torch.Tensor, quantised: bool) -> dict[str, Array]:
-    """int8, with a scale a column."""
+    """The weights as int8, with a scale for each column."""
     values = weights.detach().numpy()
     if not quantised:
         return {"weights": values, "scale": np.ones(values.shape[1])}

@@ -1,5 +1,9 @@
 """The barn paper's odour curve. See docs/methods/barn.md."""
 
-from enose_host.methods.paper_barn.fitting import KIND, Settings, evaluate, fit
+from enose_host.methods import on_first_use
+from enose_host.methods.paper_barn.fitting import Settings, fit
+from enose_host.tasks.curve import KIND
 
-__all__ = ["KIND", "Settings", "evaluate", "fit"]
+__all__ = ["KIND", "Settings", "fit"]
+
+analyse = on_first_use("paper_barn.report", "analyse")

@@ -3,7 +3,6 @@
 import warnings
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -12,14 +11,17 @@ from sklearn.decomposition import PCA, FastICA
 from sklearn.exceptions import ConvergenceWarning
 
 from enose.errors import EnoseError
-from enose.model.curve import CLIMATE
+from enose.model.stages.curve import CLIMATE
+from enose.types import Table
 from enose_host.data.recording import Array, Recording
-from enose_host.methods.barn import evaluate as evaluate
-from enose_host.methods.barn import logs, polarity, timing
+from enose_host.methods.barn import polarity, timing
 from enose_host.methods.barn.smoothing import filled
-from enose_host.training.job import Draft, Job, RecipeSettings
+from enose_host.tasks.curve import logs
+from enose_host.tasks.curve.evaluation import multiple_correlation
+from enose_host.tasks.curve.job import CurveJob
+from enose_host.training.job import Draft
+from enose_host.training.recipes import RecipeSettings
 
-KIND = "curve"
 ICA_STARTS = 2
 
 
@@ -33,7 +35,7 @@ class Settings(RecipeSettings):
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Unmixing:
     draft: Draft
     hours: Array  # of each joined row
     standard: Array  # the joined rows, standardised
@@ -42,13 +44,13 @@ class Fitted:
     hindsight: Array  # the curve from zero-phase filters
 
 
-def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
-    return fitted(recordings, settings, job).draft
+def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft:
+    return unmix(recordings, settings, job).draft
 
 
-def fitted(recordings: list[Recording], settings: Settings, job: Job) -> Fitted:
+def unmix(recordings: list[Recording], settings: Settings, job: CurveJob) -> Unmixing:
     log = logs.checked(recordings, job)
-    pace = timing.ticks_stage(log, 0) | {"settle_ms": 0}
+    pace = timing.settled_means_stage(log, 0) | {"settle_ms": 0}
     ticks = timing.series(log, pace)
     rows, clean = _joined(ticks)
     centre, spread = rows.mean(axis=0), rows.std(axis=0)
@@ -62,11 +64,11 @@ def fitted(recordings: list[Recording], settings: Settings, job: Job) -> Fitted:
     cmc = multiple_correlation(scores @ unmixing, smooth[:, -CLIMATE:])
     matrix = pca.components_[: settings.components].T @ unmixing[:, [cmc.argmin(), cmc.argmax()]]
     signs = polarity.signs(
-        log, timing.series(log, timing.ticks_stage(log, timing.TICK_MS)), settings.direction, job
+        log, timing.series(log, timing.settled_means_stage(log, timing.TICK_MS)), settings.direction, job
     )
     matrix *= _signs((smooth - pca.mean_) @ matrix, smooth, signs)
     stages = [
-        logs.screen_stage(log, np.ones(len(log.channels))),
+        logs.range_check_stage(log, np.ones(len(log.channels))),
         pace,
         {
             "kind": "unmix",
@@ -83,14 +85,7 @@ def fitted(recordings: list[Recording], settings: Settings, job: Job) -> Fitted:
         hindsight = signal.sosfiltfilt(
             _butter(settings.order, cut_off), hindsight, padtype="even", padlen=len(rows) - 1
         )
-    return Fitted(draft, ticks.hours, standard, pca, found, hindsight)
-
-
-def multiple_correlation(components: Array, climate: Array) -> Array:
-    """The paper's CMC: each column's correlation with its own regression on the climate."""
-    components, climate = components - components.mean(axis=0), climate - climate.mean(axis=0)
-    regressed = climate @ np.linalg.lstsq(climate, components, rcond=1e-9)[0]
-    return regressed.std(axis=0) / components.std(axis=0)
+    return Unmixing(draft, ticks.hours, standard, pca, found, hindsight)
 
 
 def _joined(ticks: timing.Series) -> tuple[Array, Array]:
@@ -103,7 +98,7 @@ def _joined(ticks: timing.Series) -> tuple[Array, Array]:
     return rows, clean.mean(axis=0)
 
 
-def _cut_offs(log: Recording, settings: Settings, job: Job) -> list[float]:
+def _cut_offs(log: Recording, settings: Settings, job: CurveJob) -> list[float]:
     """As shares of the joined rows' rate. Without a furnace there is no second filter."""
     if not job.interference_ms:
         return [settings.cut_off]
@@ -120,7 +115,7 @@ def _causal(rows: Array, order: int, cut_off: float) -> Array:
     return rows[0] + signal.sosfilt(_butter(order, cut_off), rows - rows[0], axis=0)
 
 
-def _ica(scores: Array, settings: Settings, job: Job) -> Array:
+def _ica(scores: Array, settings: Settings, job: CurveJob) -> Array:
     """The unmixing matrix, from the first of a few starts that converges."""
     if scores.shape[1] < settings.components or scores[:, -1].std() < 1e-6 * scores[:, 0].std():
         raise EnoseError(f"ICA needs {settings.components} components, and these channels hold fewer")
@@ -151,7 +146,7 @@ def filter_sections(order: int, cut_off: float) -> list[list[float]]:
     return [[np.tan(np.pi * cut_off), damping] for damping in dampings]
 
 
-def _lowpass_stage(order: int, cut_offs: list[float], row_ms: float) -> dict[str, Any]:
+def _lowpass_stage(order: int, cut_offs: list[float], row_ms: float) -> Table:
     each = [np.array(filter_sections(order, cut_off)) for cut_off in cut_offs]
     delay_ms = round(row_ms / min(cut_offs))
     return {"kind": "lowpass", "odour": np.concatenate(each), "climate": each[0], "delay_ms": delay_ms}

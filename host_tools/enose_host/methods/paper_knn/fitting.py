@@ -1,18 +1,21 @@
 """The online KNN scent classifier of Müller et al."""
 
-from typing import Any
+from itertools import compress
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from enose.errors import EnoseError
+from enose.types import Table
+from enose_host.data import folds
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.paper_knn.neighbours import knn_stage, prototypes, table_scale
-from enose_host.tasks.classifier.verdicts import judge
-from enose_host.training.job import Draft, Job, RecipeSettings
-from enose_host.training.packing import pack
-
-SPARE_BYTES = 1800  # of a board's budget, for provenance, test vectors and the tree
+from enose_host.tasks.classifier import KIND
+from enose_host.tasks.classifier.labels import classes_of, with_baselines
+from enose_host.training.job import Draft, Job
+from enose_host.training.packing import pack, stage_bytes
+from enose_host.training.recipes import RecipeSettings
 
 
 class Settings(RecipeSettings):
@@ -26,43 +29,35 @@ class Settings(RecipeSettings):
 
 
 def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
-    draft = _fit(recordings, settings, job)
+    recordings, relative = with_baselines(recordings, job, settings.baseline_rows > 0)
+    draft = _fit(recordings, relative, settings, job)
     if "prototypes" in draft.about:
-        job.say(f"cut to {draft.about['prototypes']} prototypes a class: {_cost(recordings, settings, job)}")
+        cost = _cost(recordings, relative, settings, job)
+        job.say(f"cut to {draft.about['prototypes']} prototypes a class: {cost}")
     return draft
 
 
-def _fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
-    labels, indices = np.unique([str(recording.label) for recording in recordings], return_inverse=True)
-    front = _front(recordings, settings, job)
-    blocks = [_blocks(recording, len(front) == 2, settings) for recording in recordings]
+def _fit(recordings: list[Recording], relative: bool, settings: Settings, job: Job) -> Draft:
+    labels, indices = classes_of(recordings)
+    blocks = [_blocks(recording, relative, settings) for recording in recordings]
     classes = np.repeat(indices, [len(block) for block in blocks])
     centre, matrix = _components(np.concatenate(blocks), settings.variance)
     points = (np.concatenate(blocks) - centre) @ matrix
     scale = table_scale(points)
-    vote = {"kind": "vote", "min_blocks": settings.min_blocks, "threshold": settings.threshold}
-    stages = [*front, {"kind": "affine", "centre": centre, "matrix": matrix * scale}, vote]
-    draft = Draft(stages, labels.tolist(), needs_baseline=len(front) == 2)
-    k = settings.k
-    if job.budget_bytes:
-        spare = SPARE_BYTES + 16 * len(centre) + len(pack(draft, recordings[0].channels).data)
-        rows = int((job.budget_bytes - spare) / (2 * points.shape[1] + 1.2))
-        if rows < len(points):
-            draft.about["prototypes"] = most = max(1, rows // len(labels))
-            points, classes = prototypes(points, classes, most, job.seed)
-            k = 1  # a prototype already stands for many rows
-    stages.insert(-1, knn_stage(points * scale, classes, k))
+    stages: list[Table] = [
+        *([{"kind": "baseline", "rows": settings.baseline_rows}] if relative else []),
+        {"kind": "blocks", "rows": settings.block_rows},
+        {"kind": "affine", "centre": centre, "matrix": matrix * scale},
+        knn_stage(points * scale, classes, settings.k),
+        {"kind": "vote", "min_blocks": settings.min_blocks, "threshold": settings.threshold},
+    ]
+    draft = Draft(KIND, stages, labels, relative)
+    if job.budget_bytes and (excess := stage_bytes(stages) - job.budget_bytes) > 0:
+        rows = len(points) - excess / (2 * points.shape[1] + 1)  # a row is its coordinates and its class
+        draft.about["prototypes"] = most = max(1, int(rows / len(labels)))
+        points, classes = prototypes(points, classes, most, job.seed)
+        stages[-2] = knn_stage(points * scale, classes, 1)  # a prototype already stands for many rows
     return draft
-
-
-def _front(recordings: list[Recording], settings: Settings, job: Job) -> list[dict[str, Any]]:
-    blocks = {"kind": "blocks", "rows": settings.block_rows}
-    having = sum(len(recording.baseline) > 0 for recording in recordings) if settings.baseline_rows else 0
-    if having == len(recordings):
-        return [{"kind": "baseline", "rows": settings.baseline_rows}, blocks]
-    if having:  # changes from clean air and absolute levels cannot share one table
-        job.say(f"only {having} of {len(recordings)} recordings have a baseline, so none is subtracted")
-    return [blocks]
 
 
 def _blocks(recording: Recording, use_baseline: bool, settings: Settings) -> Array:
@@ -90,17 +85,15 @@ def _components(rows: Array, variance: float) -> tuple[Array, Array]:
     return centre, gain[:, None] * axes[: np.searchsorted(held, variance - 1e-12) + 1].T
 
 
-def _cost(recordings: list[Recording], settings: Settings, job: Job) -> str:
-    """What the cut costs on every third recording of each class, held out."""
-    ordered = sorted(recordings, key=lambda recording: str(recording.label))
-    held = [b for a, b in zip(ordered[1::3], ordered[2::3], strict=False) if a.label == b.label]
-    if not held:
+def _cost(recordings: list[Recording], relative: bool, settings: Settings, job: Job) -> str:
+    """What the cut costs, with a third of each class held out."""
+    classes = classes_of(recordings)[1]
+    mask = next(folds.hold_out(classes, folds.deal(classes, 3, np.random.default_rng(job.seed))), None)
+    if mask is None:
         return "there are too few recordings to measure what that costs"
-    rest = [recording for recording in recordings if recording not in held]
+    rest, held = (list(compress(recordings, side)) for side in (~mask, mask))
     scores = []
-    for budget in (None, job.budget_bytes):
-        runner = pack(
-            _fit(rest, settings, Job(budget_bytes=budget, seed=job.seed)), held[0].channels
-        ).runner()
-        scores.append(np.mean([judge(runner, one)["best"] == one.label for one in held]))
+    for each in (Job(seed=job.seed), job):
+        judge = Judge(pack(_fit(rest, relative, settings, each), held[0].channels))
+        scores.append(np.mean([judge(one)["best"] == one.label for one in held]))
     return f"on {len(held)} held-out recordings, accuracy goes from {scores[0]:.0%} to {scores[1]:.0%}"

@@ -1,9 +1,8 @@
 """Building the `knn` stage: its integer table and its k-d tree."""
 
-from typing import Any
-
 import numpy as np
 
+from enose.types import Table
 from enose_host.data.recording import Array
 
 LEAF_ROWS = 64  # array operations on a leaf cost about as much as a few steps down the tree
@@ -14,7 +13,7 @@ def table_scale(points: Array) -> float:
     return 32_000 / (float(np.abs(points).max()) or 1.0)
 
 
-def knn_stage(points: Array, classes: Array, k: int, leaf_rows: int = LEAF_ROWS) -> dict[str, Any]:
+def knn_stage(points: Array, classes: Array, k: int, leaf_rows: int = LEAF_ROWS) -> Table:
     """`points`, (rows, dimensions), are already scaled; `classes` are their label indices."""
     table = np.round(points).astype(np.int16)
     order = np.arange(len(table))

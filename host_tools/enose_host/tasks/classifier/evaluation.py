@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.data import folds
 from enose_host.data.recording import Recording
 from enose_host.tasks.classifier import leaks, scores
@@ -14,18 +14,17 @@ from enose_host.training.recipes import Recipe
 
 
 @dataclass
-class Evaluation:
+class Scorecard:
     recipe: Recipe
     recordings: list[Recording]
     split: folds.Split
     outcomes: list[Outcome]
     controls: list[leaks.Control]
     without_baseline: Rate | None
-    comparison: Any  # from the method's `compare`, or None
 
     @property
     def one_class(self) -> bool:
-        return all(len(outcome.runner.model.labels) == 1 for outcome in self.outcomes)
+        return all(len(outcome.judge.model.labels) == 1 for outcome in self.outcomes)
 
     @property
     def accuracy(self) -> Rate:
@@ -74,7 +73,7 @@ class Evaluation:
             ]
         return []
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Table:
         accuracy = self.accuracy
         return {
             "recipe": self.recipe.name,
@@ -88,7 +87,6 @@ class Evaluation:
                 for one in self.controls
                 if one.rate
             ],
-            "comparison": self.comparison and self.comparison.scores,
             "cautions": self.cautions(),
             "results": [
                 {"file": one.recording.source, "truth": one.recording.label}
@@ -104,36 +102,32 @@ def evaluate(
     channels: Sequence[str],
     recipe: Recipe,
     job: Job,
-) -> Evaluation:
-    """The recordings come with all their columns, since the climate is a control."""
+    least: int = 2,
+) -> Scorecard:
+    """The recordings keep all their columns, as the climate is a control. A fold needs `least` classes."""
     whole = [*training, *test]
     recordings = [recording.select(channels) for recording in whole]
     if test and not {str(r.label).casefold() for r in test} & {str(r.label).casefold() for r in training}:
         raise EnoseError(f"no label of the test data, such as '{test[0].label}', is in the training data")
-    least = getattr(recipe.method, "MIN_CLASSES", 2)
     split = folds.given(recordings, len(training)) if test else folds.choose(recordings, job.seed, least)
     for note in split.notes:
         job.say(note)
     outcomes = scores.run(recordings, split.folds, recipe, job, "Training")
     without, controls = None, []
-    if any(outcome.trained and len(outcome.runner.model.labels) > 1 for outcome in outcomes):
+    if any(outcome.trained and len(outcome.judge.model.labels) > 1 for outcome in outcomes):
         without = _without_baseline(recordings, split, outcomes, recipe, job)
         controls = [
             leaks.climate_alone(whole, split.folds, job.seed),
             leaks.baseline_alone(recordings, split.folds, job.seed),
             leaks.shuffled_labels(recordings, split.folds, recipe, job),
         ]
-    comparison = None
-    if compare := getattr(recipe.method, "compare", None):
-        used = {index for fold in split.folds for side in fold for index in side if index < len(training)}
-        comparison = compare([recordings[index] for index in sorted(used)], recipe.settings, job)
-    return Evaluation(recipe, recordings, split, outcomes, controls, without, comparison)
+    return Scorecard(recipe, recordings, split, outcomes, controls, without)
 
 
 def _without_baseline(
     recordings: list[Recording], split: folds.Split, outcomes: list[Outcome], recipe: Recipe, job: Job
 ) -> Rate | None:
-    if not outcomes[0].runner.model.needs_baseline:
+    if not outcomes[0].judge.model.needs_baseline:
         return None
-    bare = [one if one.phase is None else one.take(one.phase == "sample") for one in recordings]
+    bare = [one.without_baseline() for one in recordings]
     return scores.accuracy(scores.run(bare, split.folds, recipe, job, "Training without the baseline"))

@@ -15,14 +15,8 @@ TIME_STEPS = 100
 
 def rows_to_decision(outcome: Outcome) -> int:
     """How many exposure rows a node reads before its verdict is final, to 1% of the exposure."""
-    runner, recording = outcome.runner, outcome.recording
-    runner.start()
-    if len(recording.baseline):
-        runner.baseline(recording.baseline)
-    for rows in np.array_split(recording.exposure, min(TIME_STEPS, len(recording.exposure))):
-        runner.feed(rows)
-        if runner.head.done:
-            break
+    runner, recording = outcome.judge.runner, outcome.recording
+    runner.judge(recording.exposure, recording.baseline, -(-len(recording.exposure) // TIME_STEPS))
     return runner.rows
 
 
@@ -49,7 +43,9 @@ def _right_with(outcome: Outcome, donor: Outcome, group: Array) -> bool:
 
     own, other = outcome.recording, donor.recording
     try:
-        result = outcome.runner.judge(swap(own.exposure, other.exposure), swap(own.baseline, other.baseline))
+        result = outcome.judge.runner.judge(
+            swap(own.exposure, other.exposure), swap(own.baseline, other.baseline)
+        )
     except EnoseError:
         return False
     return result is not None and result["best"].casefold() == str(own.label).casefold()

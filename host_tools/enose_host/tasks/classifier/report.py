@@ -1,7 +1,6 @@
 """The HTML report of a classifier's evaluation."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,45 +9,32 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from enose_host.data.recording import Recording
 from enose_host.tasks import page
 from enose_host.tasks.classifier import insights
-from enose_host.tasks.classifier.evaluation import Evaluation
+from enose_host.tasks.classifier.evaluation import Scorecard
 from enose_host.tasks.classifier.scores import Outcome, Rate
 from enose_host.tasks.page import Section
-from enose_host.training.job import Job
 
 BLUE, ORANGE = "#2a6fb0", "#d9730d"
 SUSPECT_CONFIDENCE = 0.7
 MOST_SUSPECTS = 30
 
 
-def write(path: Path, evaluation: Evaluation, job: Job) -> None:
-    job.progress("Drawing the report", 0, 1)
-    outcomes = [outcome for outcome in evaluation.outcomes if outcome.trained]
-    summary = [
-        *map(page.warning, evaluation.cautions()),
-        page.table(("", "Held-out recordings"), evaluation.lines()),
+def sections(card: Scorecard, comparison: list[list[str]], seed: int) -> list[Section]:
+    outcomes = [outcome for outcome in card.outcomes if outcome.trained]
+    summary = Section("Summary", [*map(page.warning, card.cautions())])
+    summary.parts.append(page.table(("", "Held-out recordings"), card.lines()))
+    if not comparison:
+        return [summary, _projection(card.recordings)]
+    summary.parts.append(page.table(comparison[0], comparison[1:]))
+    return [
+        summary,
+        _confusion(card.outcomes),
+        _classes(outcomes),
+        _projection(card.recordings),
+        _confidence(outcomes),
+        _timing(outcomes),
+        _channels(outcomes, seed),
+        _suspects(outcomes),
     ]
-    sections = [
-        Section("Summary", summary),
-        _projection(evaluation.recordings),
-    ]
-    if outcomes and not evaluation.one_class:
-        sections.insert(1, _confusion(evaluation.outcomes))
-        sections.insert(2, _classes(outcomes))
-        sections += [
-            _confidence(outcomes),
-            _timing(outcomes),
-            _channels(outcomes, job.seed),
-            _suspects(outcomes),
-        ]
-    if evaluation.comparison:
-        sections += evaluation.comparison.sections()
-    if own := getattr(evaluation.recipe.method, "fold_sections", None):
-        folds = [
-            tuple([evaluation.recordings[i] for i in side] for side in fold)
-            for fold in evaluation.split.folds
-        ]
-        sections += own(folds, evaluation.recipe.settings, job)
-    page.write(path, f"Evaluation of {evaluation.recipe.name}", sections)
 
 
 def _confusion(outcomes: Sequence[Outcome]) -> Section:
@@ -151,7 +137,7 @@ def _timing(outcomes: Sequence[Outcome]) -> Section:
     decided = [one for one in outcomes if one.status == "decided"]
     if not decided:
         return Section("Time to decision", [page.text("No recording was decided.")])
-    period_ms = decided[0].runner.model.period_ms
+    period_ms = decided[0].judge.model.period_ms
     scale, unit = (period_ms / 1000, "seconds") if period_ms else (1, "rows")
     times = np.array([insights.rows_to_decision(one) * scale for one in decided])
     right = np.array([one.right for one in decided])

@@ -1,14 +1,13 @@
 """Scoring a recipe: train on each fold, export the file, and run it on what was held out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scipy.stats import binomtest
 
-from enose.model.classifier import Classifier
 from enose_host.data.folds import Fold
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Recording
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training.job import Job
 from enose_host.training.recipes import Recipe
 from enose_host.training.train import train
@@ -17,7 +16,7 @@ from enose_host.training.train import train
 @dataclass
 class Outcome:
     recording: Recording
-    runner: Classifier  # of a model that never saw the recording
+    judge: Judge  # with a model that never saw the recording
     status: str
     label: str | None
     best: str
@@ -29,7 +28,7 @@ class Outcome:
 
     @property
     def trained(self) -> bool:
-        return str(self.recording.label).casefold() in map(str.casefold, self.runner.model.labels)
+        return str(self.recording.label).casefold() in map(str.casefold, self.judge.model.labels)
 
 
 @dataclass
@@ -65,19 +64,12 @@ def run(
     for number, (training, test) in enumerate(folds):
         name = f"{step}, fold {number + 1} of {len(folds)}" if len(folds) > 1 else step
         job.progress(name, 0, 1)
-        runner = train([recordings[i] for i in training], recipe, _within(job, name)).runner()
+        judge = Judge(train([recordings[i] for i in training], recipe, job.quiet(name)))
         for index in test:
-            result = judge(runner, recordings[index])
+            result = judge(recordings[index])
             fields = (result[key] for key in ("status", "label", "best", "confidence"))
-            outcomes.append(Outcome(recordings[index], runner, *fields))
+            outcomes.append(Outcome(recordings[index], judge, *fields))
     return outcomes
-
-
-def _within(job: Job, step: str) -> Job:
-    """A fold's fit moves the bar under the fold's name, and keeps its notes to itself."""
-    return replace(
-        job, say=lambda text: None, progress=lambda _, done, total: job.progress(step, done, total)
-    )
 
 
 def accuracy(outcomes: Sequence[Outcome]) -> Rate:

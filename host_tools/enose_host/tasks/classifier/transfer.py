@@ -7,6 +7,7 @@ from sklearn.model_selection import KFold
 from enose.errors import EnoseError
 from enose.model.file import Model
 from enose_host.data.recording import Array, Recording
+from enose_host.tasks.classifier import KIND
 from enose_host.training.train import revise
 
 LEAST_ROWS = 30
@@ -14,10 +15,11 @@ LEAST_EXPLAINED = 0.5
 RIDGES = np.logspace(-5, 2, 8)  # for each row
 
 
-def transfer(model: Model, new: Recording, reference: Recording) -> Model:
-    """Puts a matrix before the model, which turns the new device's rows into the reference's."""
-    if model.kind != "classifier":
-        raise EnoseError("a transfer is for a classifier: train an odour curve on the new device's own log")
+def transfer(model: Model, logs: list[Recording]) -> tuple[Model, str]:
+    """Put a matrix before the model that turns the first log's rows into the second's, and say how well."""
+    if len(logs) != 2:
+        raise EnoseError(f"a transfer takes one log from each device, and these are {len(logs)} files")
+    new, reference = logs
     inputs, targets = _paired(new, reference)
     cut = len(inputs) * 3 // 4
     trial = _fit(inputs[:cut], targets[:cut])
@@ -39,8 +41,10 @@ def transfer(model: Model, new: Recording, reference: Recording) -> Model:
     examples = [one for one in new.exposures() if len(one.exposure)] or [
         Recording(new.source, new.channels, inputs)
     ]
-    return revise(
-        model, [{"kind": "affine", **_fit(inputs, targets)}, *model.stages], examples, {"transfer": record}
+    stages = [{"kind": "affine", **_fit(inputs, targets)}, *model.stages]
+    return revise(model, KIND, stages, examples, {"transfer": record}), (
+        f"On held-out rows, the devices differed by {before**0.5:.0%} of a channel's spread, "
+        f"and now by {after**0.5:.0%}."
     )
 
 

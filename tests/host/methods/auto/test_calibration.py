@@ -6,16 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import enose_host
 from enose.errors import EnoseError
 from enose.model.file import load
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Recording
 from enose_host.methods.auto.calibration import calibrate
 from enose_host.tasks.classifier.transfer import transfer
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
 from support import enose, smells
+from support.rigs import with_room
 
 GAINS = np.array([0.7, 1.4, 0.75, 1.3])
 
@@ -42,16 +44,16 @@ def air(count, seed):
 
 
 def named(model, recordings):
-    runner = model.runner()
-    return np.mean([judge(runner, one)["label"] == one.label for one in recordings])
+    judge = Judge(model)
+    return np.mean([judge(one)["label"] == one.label for one in recordings])
 
 
 def due_after(model, recordings):
-    runner = model.runner()
+    judge = Judge(model)
     for one in recordings:
-        judge(runner, one)
-    runner.end()
-    return runner.health()["calibration_due"]
+        judge(one)
+    judge.runner.end()
+    return judge.runner.health()["calibration_due"]
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +94,7 @@ def test_calibrating_again_and_again_does_not_grow_without_end(model):
 
 
 def test_a_model_for_a_board_still_fits_it():
-    small = fitted(smells.exposures(5), budget_bytes=7000)
+    small = fitted(smells.exposures(5), board=with_room(7000))
     revised = calibrate(small, drifted(smells.exposures(3, seed=1)), Job())
     assert len(revised.data) <= 7000 and named(revised, LATER) >= 0.9
 
@@ -124,7 +126,7 @@ def test_what_teaches_nothing_is_refused(model):
     with pytest.raises(EnoseError, match="does not know rose.*--clean-air"):
         calibrate(model, [replace(LATER[0], label="rose")], Job())
     with pytest.raises(EnoseError, match="this is paper-knn"):
-        calibrate(train(smells.exposures(), recipes.load("paper-knn"), Job()), LATER, Job())
+        enose_host.calibrate(train(smells.exposures(), recipes.load("paper-knn"), Job()), LATER)
 
 
 def test_drifted_clean_air_calls_for_calibration_until_it_is_done():
@@ -153,13 +155,13 @@ def side_by_side():
 def test_a_transfer_carries_a_model_to_another_device():
     model, old = fitted(smells.exposures(baseline=10)), side_by_side()
     tests = [other_device(one) for one in smells.exposures(4, 6, baseline=10)]
-    revised = transfer(model, other_device(old).take(slice(7, None, 2)), old)
+    revised = transfer(model, [other_device(old).take(slice(7, None, 2)), old])[0]
     assert named(revised, tests) == 1 and revised.about()["transfer"]["mismatch_after"] < 0.05
     assert named(calibrate(revised, tests[::2], Job()), tests[1::2]) == 1
     with pytest.raises(EnoseError, match="does not follow"):
-        transfer(model, replace(old, values=np.random.default_rng(0).permutation(old.values)), old)
+        transfer(model, [replace(old, values=np.random.default_rng(0).permutation(old.values)), old])
     with pytest.raises(EnoseError, match="0 complete rows at the same times"):
-        transfer(model, replace(old, time_s=old.time_s + 1e6), old)
+        transfer(model, [replace(old, time_s=old.time_s + 1e6), old])
 
 
 def test_the_command_needs_only_the_file_and_the_new_recordings(model, tmp_path):

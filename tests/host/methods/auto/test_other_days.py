@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Recording
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -33,8 +33,8 @@ def later(labels):
 
 
 def verdicts(training, test, key="label"):
-    runner = train(training, recipes.load("auto"), Job()).runner()
-    return np.array([judge(runner, one)[key] for one in test])
+    judge = Judge(train(training, recipes.load("auto"), Job()))
+    return np.array([judge(one)[key] for one in test])
 
 
 def right(training, test, key="label"):

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from enose.errors import EnoseError
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Recording
-from enose_host.tasks.classifier.verdicts import judge
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
 from support import smells
+from support.rigs import with_room
 
 AUTO = recipes.load("auto")
 
@@ -22,8 +23,8 @@ def trained(recordings, **options):
 
 
 def share(model, recordings, key="label"):
-    runner = model.runner()
-    return np.mean([judge(runner, one)[key] == one.label for one in recordings])
+    judge = Judge(model)
+    return np.mean([judge(one)[key] == one.label for one in recordings])
 
 
 def clouds(classes, channels, each, rows=1, seed=0, noise=0.03):
@@ -68,7 +69,7 @@ def test_a_change_of_gain_is_cancelled_by_the_baseline():
 
 @pytest.mark.parametrize("budget", [None, 4500])
 def test_an_offset_is_cancelled_too_even_across_zero(budget):
-    model, _ = trained(smells.exposures(baseline=10), budget_bytes=budget)
+    model, _ = trained(smells.exposures(baseline=10), board=with_room(budget))
     later = [
         replace(one, values=one.values + (40, -9.5, -25, 0)) for one in smells.exposures(4, 1, baseline=10)
     ]
@@ -84,14 +85,14 @@ def test_sittings_are_held_out_whole():
 def test_untrained_smells_are_not_named_and_trained_ones_are(classes):
     fresh = clouds(classes + 15, 6, 3, rows=8, seed=1)
     model, _ = trained(clouds(classes, 6, 5, rows=8))
-    runner = model.runner()
-    assert np.mean([judge(runner, one)["status"] == "unknown" for one in fresh[3 * classes :]]) >= 0.8
+    judge = Judge(model)
+    assert np.mean([judge(one)["status"] == "unknown" for one in fresh[3 * classes :]]) >= 0.8
     assert share(model, fresh[: 3 * classes]) >= 0.95
 
 
 def test_confidence_matches_accuracy_where_classes_overlap():
-    runner = trained(clouds(4, 4, 40, noise=0.6))[0].runner()
-    results = [(judge(runner, one), one.label) for one in clouds(4, 4, 150, seed=1, noise=0.6)]
+    judge = Judge(trained(clouds(4, 4, 40, noise=0.6))[0])
+    results = [(judge(one), one.label) for one in clouds(4, 4, 150, seed=1, noise=0.6)]
     accuracy = np.mean([result["best"] == truth for result, truth in results])
     assert accuracy < 0.95
     assert np.mean([result["confidence"] for result, _ in results]) == pytest.approx(accuracy, abs=0.06)
@@ -122,12 +123,12 @@ def test_a_plain_smell_is_named_early_and_one_that_shows_late_is_waited_for():
 
 def test_a_board_gets_a_smaller_model_and_is_told_the_cost():
     recordings = clouds(12, 6, 4, rows=8)
-    model, said = trained(recordings, budget_bytes=7000)
+    model, said = trained(recordings, board=with_room(7000))
     assert len(model.data) <= 7000 < len(trained(recordings)[0].data)
     assert "accuracy goes from 100.0% to 100.0%" in said
     assert share(model, clouds(12, 6, 2, rows=8, seed=1), "best") == 1
     with pytest.raises(EnoseError, match="has room for 1,000"):
-        trained(clouds(3, 4, 1), budget_bytes=1000)
+        trained(clouds(3, 4, 1), board=with_room(1000))
 
 
 def test_dead_and_wild_channels_do_no_harm():

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from enose_host.data.prediction import follow
 from enose_host.data.recording import Recording
 from enose_host.simulation.cure import simulate
-from enose_host.tasks.curve import lines, odours
+from enose_host.tasks.curve.evaluation import odours
 from support.cures import RIGS, changed, correlation, cure, fit, follows, hours, model
 
 GAS = slice(0, -3)
@@ -35,9 +36,9 @@ def test_it_takes_each_layout_and_has_an_odour_on_sample_rows_only(layout):
 @pytest.mark.parametrize("recipe", ["barn", "paper-barn"])
 def test_a_row_depends_only_on_those_before_it(recipe):
     log, trained = cure("cycle", 1).log, model("cycle", recipe)
-    whole = list(lines(trained, log.take(slice(3000))))
+    whole = list(follow(trained, log.take(slice(3000))))
     for count in (1, 20, 1521):
-        assert list(lines(trained, log.take(slice(count)))) == whole[:count]
+        assert list(follow(trained, log.take(slice(count)))) == whole[:count]
 
 
 @pytest.mark.parametrize("layout", RIGS)
@@ -88,7 +89,7 @@ def test_without_a_rhythm_peaks_are_kept_and_none_is_smoke():
     log = weather_log(peaky, 50)
     trained = fit(log, interference_ms=None)
     assert correlation(odours(trained, log), peaky) > 0.99
-    assert not any(line["smoke"] for line in lines(trained, log))
+    assert not any(line["smoke"] for line in follow(trained, log))
     assert correlation(odours(fit(log), log), SLOW) > 0.97
 
 

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.errors import EnoseError
-from enose_host.tasks.curve import lines, odours
+from enose_host.data.prediction import follow
+from enose_host.tasks.curve.evaluation import odours
 from support.cures import changed, correlation, cure, fit, follows, hours, model, node_rows
 
 RECIPES = ["barn", "paper-barn"]
@@ -17,7 +18,7 @@ GAS = slice(0, -3)
 
 
 def said(trained, log, after_h=0):
-    return [line for line in lines(trained, log) if line["phase"] == "sample" and line["hours"] > after_h]
+    return [line for line in follow(trained, log) if line["phase"] == "sample" and line["hours"] > after_h]
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -36,7 +37,7 @@ def test_logs_that_cannot_be_fitted_are_refused_by_name(recipe):
         with pytest.raises(EnoseError, match=message):
             fit(bad, recipe)
     with pytest.raises(EnoseError, match="time runs backwards"):
-        next(lines(model("cycle", recipe), backwards))
+        next(follow(model("cycle", recipe), backwards))
     for interference_ms in (0, 300_000):
         with pytest.raises(EnoseError, match="check --interference-every"):
             fit(log, recipe, interference_ms)
@@ -180,11 +181,11 @@ def test_the_curve_carries_on_after_a_restart(recipe):
     assert abs((carry_on(fresh)[0]["odour"] or 0) - expected[0]["odour"]) > 0.2
 
 
-def test_a_state_that_is_not_this_models_is_passed_over():
+def test_a_state_that_does_not_fit_the_stages_is_passed_over():
     other, curve = model("continuous").runner(), model().runner()
     for row in node_rows(cure("continuous").log)[:100]:
         other.push(*row)
-    for state in (other.state(), None, [], {}, curve.state() | {"kept": []}, curve.state() | {"version": 2}):
+    for state in ([], other.state()[:2], [kept + [0] for kept in other.state()]):
         curve.restore(state)
         assert curve.state() == model().runner().state() and curve.first_step_ms == 0
 
@@ -209,8 +210,9 @@ def test_a_wrong_answer_fails_the_test_vector():
     for recipe in RECIPES:
         trained = model("cycle", recipe)
         vector = trained.vectors[0]
-        assert trained.runner().check(vector)
-        assert not trained.runner().check(vector | {"rows": vector["rows"] * np.r_[[0.8] * 9, 1, 1, 1]})
+        trained.runner().check([vector])
+        with pytest.raises(EnoseError, match="wrong answer"):
+            trained.runner().check([vector | {"rows": vector["rows"] * np.r_[[0.8] * 9, 1, 1, 1]}])
 
 
 def test_a_cycle_without_a_phase_column_is_noticed():

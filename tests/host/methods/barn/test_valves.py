@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import lfilter
 
 from enose_host.data.recording import Recording
-from enose_host.tasks.curve import odours
+from enose_host.tasks.curve.evaluation import odours
 from support.cures import correlation, fit
 
 HOURS = np.arange(120 * 60) / 60

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import enose_host
 from enose_host.methods.dms import classifiers, comparison, cropping
-from enose_host.tasks.classifier import evaluation, report
 from enose_host.training.job import Job
 from support import scans
 
@@ -27,14 +27,17 @@ def compare(recordings, **changes):
 def test_all_six_learn_by_both_splits_and_the_report_draws_them(tmp_path):
     found = [replace(s, label=s.label.replace("wine", "<b>$x^")) for d in (0, 1) for s in scans.day(d, 3)]
     quick = {"lstm_units": [16], "min_steps": 25, "max_steps": 25, "folds": 2, "repeats": 1}
-    done = evaluation.evaluate(found, [], found[0].channels, scans.recipe("dms-lstm-small", **quick), Job())
-    scores = done.as_json()["comparison"]
+    lines = [f"{key} = {value}" for key, value in quick.items()]
+    done = enose_host.evaluate(
+        found, recipe=scans.save(tmp_path / "r.toml", "\n".join(['method = "dms-lstm-small"', *lines]))
+    )
+    scores = done.comparison
     assert list(scores) == ["2 stratified folds x 1", "Leaving out a sitting"]
     for split in scores.values():
         assert list(split) == SIX and all(
             len(folds) == 2 and np.mean(folds) > 0.7 for folds in split.values()
         )
-    report.write(tmp_path / "r.html", done, Job())
+    done.save_report(tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     assert all(f"<td>{name}</td>" in page for name in SIX) and "<b>" not in page
     assert all(
@@ -53,7 +56,9 @@ def test_no_held_out_scan_shapes_its_own_crop_or_components(monkeypatch, without
         assert sorted(scan.label for scan in one) == sorted(scans.LABELS * 2)
     assert [{scan.sitting for scan in fold} for fold in seen[2:]] == [{"day 1"}, {"day 0"}]
     settings = scans.recipe("dms-knn").settings
-    first, second = (classifiers.Fold(found[:6], test, settings, Job()) for test in (found[6:], found[:1]))
+    first, second = (
+        classifiers.PlotFold(found[:6], test, settings, Job()) for test in (found[6:], found[:1])
+    )
     assert (first.components[0] == second.components[0]).all()
 
 

@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 
 from enose.errors import EnoseError
 from enose.model.stages import build
+from enose_host.data.prediction import Judge
 from enose_host.data.recording import Recording
 from enose_host.methods.dms import cropping
-from enose_host.tasks.classifier.verdicts import judge
 from support import enose, scans
 
 SETTINGS = scans.recipe("dms-knn").settings
 
 
 @pytest.fixture(scope="module")
-def runner():
-    return scans.fitted([scan for day in range(3) for scan in scans.day(day, 2)]).runner()
+def judge():
+    return Judge(scans.fitted([scan for day in range(3) for scan in scans.day(day, 2)]))
 
 
 @given(st.integers(0, 10), st.integers(0, 20))
@@ -46,29 +46,29 @@ def test_rows_are_normalised_by_polarity_however_they_arrive(chunk):
 
 
 def test_one_scan_a_class_is_enough():
-    runner = scans.fitted(scans.day()).runner()
-    assert [judge(runner, scan)["label"] for scan in scans.day(each=4)[3:]] == list(scans.LABELS) * 3
+    judge = Judge(scans.fitted(scans.day()))
+    assert [judge(scan)["label"] for scan in scans.day(each=4)[3:]] == list(scans.LABELS) * 3
 
 
 def test_the_vote_goes_by_distance_not_by_count():
     known = scans.day(each=4)
     one_fish = [known[0], *(scan for scan in known if scan.label != "fish")]
-    assert judge(scans.fitted(one_fish).runner(), known[3])["label"] == "fish"
+    assert Judge(scans.fitted(one_fish))(known[3])["label"] == "fish"
 
 
-def test_other_days_are_named_and_untrained_smells_are_not(runner):
+def test_other_days_are_named_and_untrained_smells_are_not(judge):
     for day in (10, 11, 12):
-        assert [judge(runner, scan)["label"] for scan in scans.day(day)] == list(scans.LABELS)
-        assert {judge(runner, s)["status"] for s in scans.day(day, labels=("air", "garlic"))} == {"unknown"}
+        assert [judge(scan)["label"] for scan in scans.day(day)] == list(scans.LABELS)
+        assert {judge(s)["status"] for s in scans.day(day, labels=("air", "garlic"))} == {"unknown"}
 
 
-def test_gain_and_zero_do_not_matter_and_a_dead_detector_is_unknown(runner):
+def test_gain_and_zero_do_not_matter_and_a_dead_detector_is_unknown(judge):
     scan = scans.day(10)[0]
     currents = np.arange(len(scan.channels)) > 0
-    drifted = judge(runner, replace(scan, values=np.where(currents, scan.values * 2 + 30, scan.values)))
+    drifted = judge(replace(scan, values=np.where(currents, scan.values * 2 + 30, scan.values)))
     assert drifted["label"] == "fish"
-    assert drifted["confidence"] == pytest.approx(judge(runner, scan)["confidence"], abs=0.02)
-    assert judge(runner, replace(scan, values=np.where(currents, 0, scan.values)))["status"] == "unknown"
+    assert drifted["confidence"] == pytest.approx(judge(scan)["confidence"], abs=0.02)
+    assert judge(replace(scan, values=np.where(currents, 0, scan.values)))["status"] == "unknown"
 
 
 def test_one_polarity_can_be_chosen():
@@ -86,13 +86,13 @@ def test_one_polarity_can_be_chosen():
         ({"ucv": np.append(scans.UCV, 13.4)}, "47 steps"),
     ],
 )
-def test_another_grid_is_refused_by_name(runner, grid, cause):
+def test_another_grid_is_refused_by_name(judge, grid, cause):
     odd = replace(scans.day(**grid)[0], source="odd.json")
     with pytest.raises(EnoseError, match=f"odd.json.* another grid.*{cause}"):
-        judge(runner, odd)
+        judge(odd)
     with pytest.raises(EnoseError, match=f"odd.json.* another grid.*{cause}"):
-        scans.fitted([odd.select(runner.model.channels), *scans.day()])
-    assert judge(runner, scans.day()[0])["label"] == "fish"
+        scans.fitted([odd.select(judge.model.channels), *scans.day()])
+    assert judge(scans.day()[0])["label"] == "fish"
 
 
 def test_scans_that_do_not_differ_are_refused():

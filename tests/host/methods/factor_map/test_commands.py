@@ -7,6 +7,7 @@ import pytest
 
 from enose_host.data import dataset
 from enose_host.tasks import page
+from enose_host.tasks.interface import Trial
 from enose_host.training.job import Job
 from support import enose, smells
 from support.sniffs import BLENDS, RECIPE, fit, sniffs
@@ -18,7 +19,10 @@ def test_report_compares_on_the_split_and_keeps_labels_as_text(tmp_path):
 
     test = named(sniffs([*BLENDS, "stranger"], 2, 1))
     folds = [(named(sniffs(each=5, seed=seed)), test) for seed in (2, 3)]
-    page.write(tmp_path / "r.html", "", RECIPE.method.fold_sections(folds, RECIPE.settings, Job()))
+    trials = [Trial(training, test, fit(training)) for training, test in folds]
+    page.write(
+        tmp_path / "r.html", "", page.draw(RECIPE.method.analyse(trials, RECIPE.settings, Job()).sections)
+    )
     html = (tmp_path / "r.html").read_text()
     assert html.count("<img") == 4 and "<b>" not in html
     for method in ("Factor maps", "PCA", "SIMCA", "PARAFAC", "PARAFAC2"):

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from enose.model.stages import trace
-from enose_host.tasks.classifier.verdicts import judge
+from enose.model.stages import binned_course
+from enose_host.data.prediction import Judge
 from enose_host.training.job import Job
 from support.micropython import last_json, ulab_command
+from support.rigs import with_room
 from support.sniffs import AWKWARD, BLENDS, fit, sniff, sniffs
 
 
@@ -37,9 +38,9 @@ def test_memory_does_not_grow_with_the_exposure(model):
 
 def test_float32_gives_the_same_answers(model, monkeypatch):
     test = sniffs([*BLENDS, "stranger"], seed=1)
-    wanted = [judge(model.runner(), one) for one in test]
+    wanted = [Judge(model)(one) for one in test]
     zeros = np.zeros
-    monkeypatch.setattr(trace.np, "zeros", lambda shape: zeros(shape, np.float32))
+    monkeypatch.setattr(binned_course.np, "zeros", lambda shape: zeros(shape, np.float32))
     runner = model.runner()
     for one, want in zip(test, wanted, strict=True):
         got = runner.judge(one.values.astype(np.float32))
@@ -51,11 +52,10 @@ def test_float32_gives_the_same_answers(model, monkeypatch):
 ON_ULAB = """
 import json
 from enose.model.file import load
-from enose.model.compatibility import self_check
 found = []
 for number in range(%d):
     model = load("/work/%%d.enose" %% number)
-    self_check(model)
+    model.runner().check(model.vectors)
     runner = model.runner()
     for rows in json.load(open("/work/%%d.json" %% number)):
         results = [runner.push(values, phase, 0) for values, phase in rows] + [runner.end()]
@@ -71,7 +71,7 @@ def test_micropython_gives_the_same_answers(model, tmp_path):
         (model, test),
         (fit(sniffs(), align="never"), test),
         (fit(sniffs(), statistic="signed-mean"), test),
-        (fit(sniffs(), Job(budget_bytes=4000)), test),
+        (fit(sniffs(), Job(board=with_room(4000))), test),
         (fit(sniffs(["fast"])), test),
         (fit(sniffs(baseline=True)), sniffs(each=1, seed=1, baseline=True)),
         (fit(one_row), one_row[::4]),
@@ -86,6 +86,6 @@ def test_micropython_gives_the_same_answers(model, tmp_path):
             for one in recordings
         ]
         (tmp_path / f"{number}.json").write_text(json.dumps(rows))
-        wanted += [judge(each.runner(), one) | {"final": True} for one in recordings]
+        wanted += [Judge(each)(one) | {"final": True} for one in recordings]
     found = last_json(ulab_command(ON_ULAB % len(cases), tmp_path))
     assert found == [want | {"confidence": pytest.approx(want["confidence"], abs=0.002)} for want in wanted]

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from enose.errors import EnoseError
-from enose.model.stages.odds import Odds
-from enose_host.tasks.classifier.verdicts import judge
+from enose.model.stages.posterior_odds import PosteriorOdds
+from enose_host.data.prediction import Judge
+from enose_host.tasks.interface import Trial
 from enose_host.training.job import Job
+from support.rigs import with_room
 from support.sniffs import AWKWARD, RECIPE, fit, share, sniffs
 
 
@@ -59,8 +61,8 @@ def test_without_a_baseline_the_map_still_leads_on_another_day(model):
 def test_classes_recorded_on_different_days_are_not_told_by_the_day():
     model = fit(sniffs(["fast"], day=1) + sniffs(["slow"], day=2))
     moved = sniffs(["fast"], 20, 1, day=2) + sniffs(["slow"], 20, 1, day=1)
-    runner = model.runner()
-    assert all(judge(runner, one)["label"] in (one.label, None) for one in moved)
+    judge = Judge(model)
+    assert all(judge(one)["label"] in (one.label, None) for one in moved)
 
 
 @pytest.mark.parametrize(("shape", "status"), [(0, "decided"), (5, "undecided")])
@@ -69,9 +71,9 @@ def test_a_level_is_not_believed_against_the_map(shape, status):
     window = {"project": np.eye(2), "knees": None, "centre": np.zeros(2), "whiten": np.ones(2)}
     window |= {"maps": np.array([[0, 0], [5, 50]]), "step": 1, "repeats": 1, "prior": 20, "temper": 1}
     window |= {"drift": np.array([1, 1e-4]), "drift_prior": -10}
-    odds = Odds({"windows": [window], "min_share": 0.6})
+    odds = PosteriorOdds({"windows": [window], "min_share": 0.6})
     odds.step(np.array([[shape], [0.0]]))
-    assert odds.verdict()[:2] == (status, 0)
+    assert odds.result(["a", "b"], "").items() >= {"status": status, "best": "a"}.items()
 
 
 def test_opposite_differences_cancel_only_in_the_signed_mean():
@@ -95,7 +97,14 @@ def test_awkward_data_trains_and_reports(change, each):
     training, test = ([*map(AWKWARD[change], sniffs(["fast", "sweet"], each, seed))] for seed in (0, 1))
     assert share(fit(training), test, "best") == 1
     if each == 1:
-        assert len(RECIPE.method.fold_sections([(training, test)], RECIPE.settings, Job())) == 3
+        assert (
+            len(
+                RECIPE.method.analyse(
+                    [Trial(training, test, fit(training))], RECIPE.settings, Job()
+                ).sections()
+            )
+            == 3
+        )
 
 
 def test_a_glitch_in_one_training_recording_spoils_nothing():
@@ -155,11 +164,11 @@ def test_constant_data_is_refused():
 def test_shrinks_to_a_budget_and_says_so(model):
     for budget in (len(model.data) - 500, 4200):
         said = []
-        small = fit(sniffs(), Job(budget_bytes=budget, say=said.append))
+        small = fit(sniffs(), Job(board=with_room(budget), say=said.append))
         assert len(small.data) <= budget and "to fit the board" in said[0]
         assert share(small, sniffs(seed=1), "best") >= 0.9
     with pytest.raises(EnoseError, match="room for 2,000"):
-        fit(sniffs(), Job(budget_bytes=2000))
+        fit(sniffs(), Job(board=with_room(2000)))
 
 
 def test_training_is_repeatable(model):

@@ -1,0 +1,37 @@
+"""One model at work on a node."""
+
+from enose.model import compatibility, file
+from enose.types import Table, Values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from enose.interfaces import RowSource
+
+
+class RunningModel:
+    """A model that fits the rig and has passed its test vectors. `saved` is its state from before a restart.
+
+    If it starts `late`, in the middle of an exposure, it does not judge that exposure.
+    """
+
+    def __init__(self, path: str, source: "RowSource", owner: str, saved: Table, late: bool) -> None:
+        self.model = model = file.load(path)
+        self.columns = compatibility.columns(model.channels, source.channels, owner)
+        compatibility.check_period(model, source.period_ms, owner)
+        if hasattr(source, "cycle"):
+            compatibility.check_cycle(model, source.cycle.settings, owner)
+        model.runner().check(model.vectors)
+        self.runner = model.runner()
+        model.vectors = model.stages = []  # a board needs their heap
+        self.saved_unix_ms = saved.get("time")  # None once the clock has shown that the state is fresh
+        if saved:
+            self.runner.restore(saved["kept"])
+        self.skipping = late and source.phase == "sample" and model.follows == "exposures"
+
+    def push(self, values: Values, phase: str, uptime_ms: int, ended: bool) -> list[Table]:
+        """The results for one row of the rig. `ended` marks the last row of an exposure."""
+        if self.skipping:
+            self.skipping = phase == "sample" and not ended
+            return []
+        latest = self.runner.push([values[column] for column in self.columns], phase, uptime_ms)
+        return [result for result in (latest, self.runner.end() if ended else None) if result]

@@ -1,0 +1,1 @@
+"""The Python API, which the command line calls too. It prints nothing, and changes no global setting."""

@@ -1,0 +1,102 @@
+"""What a node would say of a recording, for any kind of model. This needs only the plain install."""
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+import numpy as np
+
+from enose.errors import EnoseError
+from enose.model.chain import Chain
+from enose.model.compatibility import check_period
+from enose.model.exposure_runner import ExposureRunner
+from enose.model.file import Model
+from enose.model.log_runner import LogRunner
+from enose.types import Row, Table
+from enose_host.data.quality import flaws
+from enose_host.data.recording import Array, Recording
+from enose_host.durations import HOUR_MS, format_ms
+
+CHUNK_ROWS = 4096
+
+
+def for_model(recording: Recording, model: Model) -> Recording:
+    """The model's channels of a recording, which is refused if it does not fit the model."""
+    if recording.unnamed_columns:
+        recording.check_width(model.about().get("unnamed_columns", 0))
+    recording = recording.select(model.channels)
+    check_period(model, recording.period_ms, recording.source)
+    return recording
+
+
+def remarks(recording: Recording, models: Sequence[Model]) -> Iterator[str]:
+    """What the reader skipped, and what is wrong with the values that these models would use."""
+    yield from recording.notes
+    for used in [for_model(recording, model) for model in models] or [recording]:
+        yield from flaws([used])
+    if any(model.needs_baseline and model.follows == "exposures" for model in models) and not all(
+        len(exposure.baseline) for exposure in recording.exposures()
+    ):
+        yield "the model needs a baseline phase before it can decide"
+
+
+class Judge:
+    """Gives a model's final result for one exposure at a time: `Judge(model)(exposure)["best"]`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.runner = model, cast(ExposureRunner, model.runner())
+
+    def __call__(self, recording: Recording) -> Table:
+        recording = for_model(recording, self.model)
+        if not len(recording.exposure):
+            raise EnoseError(
+                f"{recording.source} has no sample row with a value in each of the model's channels"
+            )
+        try:
+            result = self.runner.judge(recording.exposure, recording.baseline)
+        except EnoseError as error:
+            raise EnoseError(f"{recording.source}: {error}") from None
+        if result is None:
+            raise EnoseError(f"{recording.source} is too short for this model")
+        del result["final"]
+        return result
+
+
+def outputs(stages: list[Table], recordings: Sequence[Recording]) -> list[Array]:
+    """What the first stages of a model make of each exposure. Training fits the next stage to this."""
+    chain, found = Chain(stages), []
+    for recording in recordings:
+        try:
+            found.append(chain.run(recording.exposure, recording.baseline))
+        except EnoseError as error:
+            raise EnoseError(f"{recording.source}: {error}") from None
+    return found
+
+
+def follow(model: Model, log: Recording) -> Iterator[Table]:
+    """A line for each row of `log`, which has the model's channels. Only sample rows have an answer."""
+    runner = cast(LogRunner, model.runner())
+    for number, row in enumerate(rows(log, elapsed_ms(log, model.about()["row_ms"])), 1):
+        result = runner.push(*row) or runner.idle() or {}
+        yield {"row": number, "hours": round(row[2] / HOUR_MS, 4), "phase": row[1], **result}
+
+
+def elapsed_ms(log: Recording, row_ms: float) -> Array:
+    """Each row's time from the first. Without a time column, rows are `row_ms` apart."""
+    if log.time_s is None:
+        return np.round(np.arange(len(log.values)) * row_ms).astype(np.int64)
+    latest_s = np.fmax.accumulate(log.time_s)
+    for row in np.flatnonzero(log.time_s < latest_s)[:1]:
+        back = format_ms(1000 * (latest_s[row] - log.time_s[row]))
+        raise EnoseError(
+            f"{log.source}: time runs backwards by {back} at data row {row + 1}. Sort the rows, "
+            "split the log there, or log in UTC if the clocks went back"
+        )
+    return np.round(1000 * np.nan_to_num(latest_s - np.nanmin(latest_s))).astype(np.int64)
+
+
+def rows(log: Recording, times_ms: Array) -> Iterator[Row]:
+    """The rows, as a node's sensors would give them."""
+    phase = np.full(len(times_ms), "sample") if log.phase is None else log.phase
+    for start in range(0, len(times_ms), CHUNK_ROWS):
+        part = slice(start, start + CHUNK_ROWS)
+        yield from zip(log.values[part].tolist(), phase[part].tolist(), times_ms[part].tolist(), strict=True)

@@ -1,0 +1,12 @@
+"""The user's choices for an odour curve."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from enose_host.training.job import Job
+
+
+@dataclass(frozen=True)
+class CurveJob(Job):
+    interference_ms: int | None = None  # how often the furnace is fed
+    notes: Path | None = None  # the curer's notes
