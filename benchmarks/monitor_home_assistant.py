@@ -1,4 +1,6 @@
-"""Home Assistant's own MQTT integration, listening to simulated nodes. It fails at any warning that it logs.
+"""Home Assistant's own MQTT integration, listening to a simulated node with two models.
+
+It fails if Home Assistant logs a warning, or if one model's result blanks the other's entities.
 
 Run it with Home Assistant's Python, with `enose` and `mosquitto` on the path:
 
@@ -20,8 +22,9 @@ from types import MappingProxyType
 from homeassistant import bootstrap, config_entries, const, core, loader
 
 CURVE, CLASSIFIER = sys.argv[1:] or ("demo-barn", "demo-ims")
-# The last takes the first's model away, and with it the odour's entities.
-RUNS = [("barn", "barn-pi", CURVE), ("bench", "ims-serial", CLASSIFIER), ("barn", "barn-pi", None)]
+# Each run takes a model away from the one before, and with it that model's entities.
+RUNS = [[CURVE, CLASSIFIER], [CLASSIFIER], []]
+WATCH_S = 15  # more than one cycle
 EMPTY = ("unknown", "unavailable")
 
 
@@ -80,17 +83,31 @@ async def until(hass: core.HomeAssistant, node: str, condition) -> list[core.Sta
 
 async def main(folder: str, port: int) -> None:
     hass = await home_assistant(folder, port)
-    for node, board, model in RUNS:
-        options = ["--simulate", "--speed", 100, "--broker", f"mqtt://127.0.0.1:{port}"]
-        with started("enose", "run", board, "--node", node, *options, *(["--model", model] if model else [])):
-            states = await until(hass, node, lambda states: not any(state.state in EMPTY for state in states))
-        print(f"\n{node}, as {board} with {model}: {len(states)} entities")
+    node, blanked = "barn", []
+
+    @core.callback
+    def watch(event: core.Event) -> None:
+        old, new = event.data["old_state"], event.data["new_state"]
+        if old and new and old.state not in EMPTY and new.state == "unknown":
+            blanked.append(new.entity_id)
+
+    hass.bus.async_listen(const.EVENT_STATE_CHANGED, watch)
+    for models in RUNS:
+        options = ["--simulate", "--speed", 400, "--broker", f"mqtt://127.0.0.1:{port}"]
+        options += ["--state", Path(folder, "state"), *(word for one in models for word in ("--model", one))]
+        with started("enose", "run", "barn-ims-pi", "--node", node, *options):
+            await until(hass, node, lambda states: not any(state.state in EMPTY for state in states))
+            await asyncio.sleep(WATCH_S)
+            states = await until(hass, node, lambda states: True)
+        print(f"\nWith {' and '.join(models) or 'no model'}: {len(states)} entities")
         for state in states:
             unit, kind = (state.attributes.get(key, "") for key in ("unit_of_measurement", "device_class"))
             print(f"  {state.entity_id:42} {state.state} {unit} {kind and f'({kind})'}")
         await until(hass, node, lambda states: all(state.state == "unavailable" for state in states))
         print("  all unavailable once it was killed")
     await hass.async_stop()
+    if blanked:
+        raise SystemExit(f"these lost their values: {sorted(set(blanked))}")
 
 
 if __name__ == "__main__":

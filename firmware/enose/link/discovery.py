@@ -2,12 +2,16 @@
 
 import json
 
+from enose.link import outputs
+from enose.types import Table
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
-    Entity = tuple[str, dict[str, Any]]
+    from enose.ports.store import Store
+
+    Entity = tuple[str, Table]
 
 MOST_CHANNELS = 32  # a board holds the whole message in memory, and a scan has hundreds of channels
 CLASSES = {
@@ -17,59 +21,119 @@ CLASSES = {
     "g/m³": "absolute_humidity",
     "V": "voltage",
 }
+# For each type of output, the template that turns its value `v` into a state.
+STATES = {
+    "number": "v",
+    "share": "v and (v*100)|round",
+    "flag": "None if v is none else 'ON' if v else 'OFF'",
+    "label": "v",
+    # Home Assistant keeps the state "unknown" for a sensor without a value.
+    "verdict": "v or ('unknown smell' if value_json.get('status')=='unknown' else 'undecided')",
+}
+STATE_FILE = "discovery"
+MOST_REMEMBERED = 16  # entities that have gone. Home Assistant may be offline when one goes.
+# Release 0.1.0 announced these, and kept no list.
+RELEASED = [
+    ["smell", "sensor"],
+    ["confidence", "sensor"],
+    ["calibration", "binary_sensor"],
+    ["odour", "sensor"],
+    ["smoke", "binary_sensor"],
+]
 
 
-def messages(status: "dict[str, Any]", node: str, kind: "str | None") -> "Iterator[tuple[str, Any]]":
-    """`status` is the node's status message, and `kind` its model's: "classifier", "curve" or None.
+def messages(status: Table, node: str, store: "Store") -> "Iterator[tuple[str, bytes]]":
+    """Yield the topic and payload that describe a node. `store` remembers what was announced.
 
     The payload is a bytearray, since a board may have no room for a copy.
     """
+    keys, gone = _remember(status, store)
+    # The message is made twice, first only to measure it. Growing a buffer would fragment a board's heap.
+    payload, end = bytearray(sum(map(len, _parts(status, node, keys, gone)))), 0
+    for part in _parts(status, node, keys, gone):
+        payload[end : end + len(part)] = part
+        end += len(part)
+    yield "homeassistant/device/enose/" + node + "/config", payload  # type: ignore[misc]
+
+
+def _remember(status: Table, store: "Store") -> tuple[dict[str, str], list[list[str]]]:
+    """Return the key of each output, and the key and platform of each entity that has gone."""
+    saved = store.load(STATE_FILE)
+    kinds = [
+        (outputs.identity(m, output), output["type"]) for m in status["models"] for output in m["outputs"]
+    ]
+    reserved = ["phase", "backlog", "problem", "calibration"] + ["channel_" + n for n in _channels(status)]
+    keys = outputs.assign_keys([identity for identity, _ in kinds], saved.get("keys", {}), reserved)
+    present = [[keys[identity], _platform(kind)] for identity, kind in kinds]
+    if _has_verdict(status):
+        present.append(["calibration", "binary_sensor"])
+    used = [key for key, _ in present]
+    gone = [entry for entry in saved.get("entities", RELEASED) if entry[0] not in used]
+    state = {"keys": keys, "entities": present + gone[:MOST_REMEMBERED]}
+    if state != saved:
+        store.save(STATE_FILE, state)
+    return keys, gone
+
+
+def _parts(status: Table, node: str, keys: dict[str, str], gone: list[list[str]]) -> "Iterator[bytes]":
+    """Yield the message one entity at a time. All of them as dicts would take several times its memory."""
+    prefix = "enose/" + node + "/"
     device = {"ids": "enose_" + node, "name": node, "mdl": status["board"], "sw": status["firmware"]}
-    online = {"t": "enose/" + node + "/status", "val_tpl": "{{value_json.state}}"}
-    head = {"dev": device, "o": {"name": "enose"}, "avty": [online]}
-    # An entity at a time, since all of them as dicts would take several times the message's memory.
-    payload = bytearray((_json(head)[:-1] + ',"cmps":').encode())
-    mark = "{"
-    for key, entity in _entities(status, kind):
-        if "stat_t" in entity:
-            entity["stat_t"] = "enose/" + node + "/" + entity["stat_t"]
-            entity["uniq_id"] = "enose/" + node + "/" + key
-        payload.extend((mark + _json(key) + ":" + _json(entity)).encode())
+    online = {"t": prefix + "status", "val_tpl": "{{value_json.state}}"}
+    mark = _json({"dev": device, "o": {"name": "enose"}, "avty": [online]})[:-1] + ',"cmps":{'
+    for key, entity in _entities(status, keys):
+        entity["stat_t"], entity["uniq_id"] = prefix + entity["stat_t"], prefix + key
+        yield (mark + _json(key) + ":" + _json(entity)).encode()
         mark = ","
-    payload.extend(b"}}")
-    yield "homeassistant/device/enose/" + node + "/config", payload
+    for key, platform in gone:  # the platform alone tells Home Assistant to remove an entity
+        yield ("," + _json(key) + ":" + _json({"p": platform})).encode()
+    yield b"}}"
 
 
-def _json(value: "Any") -> str:
+def _channels(status: Table) -> list[str]:
+    return sorted(status["units"])[:MOST_CHANNELS]
+
+
+def _has_verdict(status: Table) -> bool:
+    return any(output["type"] == "verdict" for model in status["models"] for output in model["outputs"])
+
+
+def _platform(kind: str) -> str:
+    return "binary_sensor" if kind == "flag" else "sensor"
+
+
+def _json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _sensor(name: str, topic: str, value: str, **more: "Any") -> "dict[str, Any]":
+def _sensor(name: str, topic: str, value: str, **more: object) -> Table:
     more.update({"p": "sensor", "name": name, "stat_t": topic, "val_tpl": "{{" + value + "}}"})
     return more
 
 
-def _flag(name: str, topic: str, test: str, **more: "Any") -> "dict[str, Any]":
+def _flag(name: str, topic: str, test: str, **more: object) -> Table:
     entity = _sensor(name, topic, "'ON' if " + test + " else 'OFF'", **more)
     entity["p"] = "binary_sensor"
     return entity
 
 
-def _entities(status: "dict[str, Any]", kind: "str | None") -> "Iterator[Entity]":
+def _entities(status: Table, keys: dict[str, str]) -> "Iterator[Entity]":
     yield "phase", _sensor("Phase", "reading", "value_json.phase")
     yield "backlog", _sensor("Backlog", "health", "value_json.backlog", ent_cat="diagnostic")
     trouble = "value_json.faults or value_json.problems"
     yield "problem", _flag("Problem", "health", trouble, dev_cla="problem")
-    for owner, entities in (("classifier", _verdict(status["labels"])), ("curve", _curve())):
-        for key, entity in entities:
-            # The platform alone removes what an earlier model of the other kind left behind.
-            yield key, entity if owner == kind else {"p": entity["p"]}
-    units = status["units"]
-    for name in sorted(units)[:MOST_CHANNELS]:
-        yield "channel_" + name, _channel(name, units[name])
+    for model in status["models"]:
+        for output in model["outputs"]:
+            key = keys[outputs.identity(model, output)]
+            yield key, _output(model, output, outputs.title(output, key))
+    if _has_verdict(status):
+        due = "value_json.get('calibration_due')"
+        yield "calibration", _flag("Calibration due", "health", due, dev_cla="problem")
+    for name in _channels(status):
+        yield "channel_" + name, _channel(name, status["units"][name])
 
 
-def _channel(name: str, unit: str) -> "dict[str, Any]":
+def _channel(name: str, unit: str) -> Table:
     entity = _sensor(name, "reading", "value_json['values'].get(" + _json(name) + ")", stat_cla="measurement")
     if unit:
         entity["unit_of_meas"] = unit
@@ -78,18 +142,25 @@ def _channel(name: str, unit: str) -> "dict[str, Any]":
     return entity
 
 
-def _verdict(labels: "list[str]") -> "Iterator[Entity]":
-    # Home Assistant keeps the state "unknown" for a sensor without a value.
-    smell = "value_json.get('label') or {'unknown':'unknown smell'}.get(value_json.get('status'),'undecided')"
-    options = list(labels) + ["undecided", "unknown smell"]
-    yield "smell", _sensor("Smell", "result", smell, dev_cla="enum", ops=options)
-    percent = "(value_json.get('confidence', 0) * 100) | round"
-    yield "confidence", _sensor("Confidence", "result", percent, unit_of_meas="%", stat_cla="measurement")
-    due = "value_json.get('calibration_due')"
-    yield "calibration", _flag("Calibration due", "health", due, dev_cla="problem")
+def _output(model: Table, output: Table, title: str) -> Table:
+    """All models share the topic `result`, so another model's result must leave the entity as it is.
 
-
-def _curve() -> "Iterator[Entity]":
-    yield "odour", _sensor("Odour", "result", "value_json.get('odour')", stat_cla="measurement")
-    # Not the class "smoke": that is a fire alarm's, and this is the furnace being fed.
-    yield "smoke", _flag("Furnace smoke", "result", "value_json.get('smoke')")
+    A number or a flag ignores empty text. A choice of labels does not, so it repeats its own state.
+    """
+    kind, kept = output["type"], "''"
+    entity: Table = {"p": _platform(kind), "name": title, "stat_t": "result"}
+    if kind in ("label", "verdict"):
+        kept = "this.state if has_value(entity_id) else None"
+        entity["dev_cla"] = "enum"
+        entity["ops"] = model["labels"] + (["undecided", "unknown smell"] if kind == "verdict" else [])
+    elif kind != "flag":
+        entity["stat_cla"] = "measurement"
+        if kind == "share" or output["unit"]:
+            entity["unit_of_meas"] = "%" if kind == "share" else output["unit"]
+    # A key may be missing or null at any depth.
+    value = "value_json"
+    for key in output.get("path") or [output["name"]]:
+        value = "(" + value + " or {}).get(" + _json(key) + ")"
+    mine = "value_json.get('model')==" + _json(model["id"])
+    entity["val_tpl"] = "{%set v=" + value + "%}{{(" + STATES[kind] + ") if " + mine + " else " + kept + "}}"
+    return entity

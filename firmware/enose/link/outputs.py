@@ -3,14 +3,14 @@
 Two models may declare the same name, so each output gets a key: its name, or else `NAME_2`, `NAME_3`...
 """
 
+from enose.types import Table
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from enose.types import Table
 
-
-def identity(model: "Table", output: "Table") -> str:
+def identity(model: Table, output: Table) -> str:
     return model["id"] + " " + output["type"] + " " + output["name"]
 
 
@@ -43,7 +43,7 @@ def _unused(name: str, taken: set[str]) -> str:
     return key
 
 
-def title(output: "Table", key: str) -> str:
+def title(output: Table, key: str) -> str:
     """Such as "Hours left", or "Odour 2" for the key `odour_2`."""
     name = output["name"]
     text = output.get("title") or (name[0].upper() + name[1:]).replace("_", " ")
