@@ -72,16 +72,18 @@ export function headlines({ models, readings, status }) {
   return [["–", !readings ? "no readings yet" : status.model === null ? "no model" : "no result yet"]];
 }
 
-// The value is the model's first output. The caption names it, and adds the others.
+// The value is the model's first output. The caption names it, then the true flags, then the other outputs.
 function headline({ outputs: [first, ...others], result }, isOneOfSeveral) {
   if (!first) return ["–", "no outputs"];
   if (!result) return ["–", `${lower(first.title)} · no result yet`];
   const [value, remark] = first.type === "verdict" ? verdictHeadline(first, result) : [outputText(first, result)];
+  const aside = (output) => `${lower(output.title)} ${outputText(output, result)}`;
   const parts = [
     (first.type !== "verdict" || isOneOfSeveral) && lower(first.title),
     remark,
     result.quality !== "good" && result.quality,
-    ...others.map((output) => aside(output, result)),
+    ...others.filter((one) => one.type === "flag" && one.value).map((one) => lower(one.title)),
+    ...others.filter((one) => one.type !== "flag" && one.value !== null).map(aside),
   ];
   return [value, parts.filter(Boolean).join(" · ")];
 }
@@ -100,12 +102,6 @@ function outputText({ type, value, unit }, result) {
   if (type === "label") return value;
   const size = Math.abs(value);
   return `${size >= 0.1 && size < 100 ? value.toFixed(2) : number(value)} ${unit}`.trim();
-}
-
-// A flag is mentioned only while it is true.
-function aside(output, result) {
-  if (output.type === "flag") return output.value && lower(output.title);
-  return output.value !== null && `${lower(output.title)} ${outputText(output, result)}`;
 }
 
 // What needs attention, worst first: [level, text].
