@@ -246,8 +246,7 @@ class Node:
         if self.config["mqtt"]["discovery"]:
             from enose.link import discovery
 
-            kind = status["models"] and status["models"][0]["kind"]
-            link.announcements = discovery.messages(status, self.config["node"], kind)
+            link.announcements = discovery.messages(status, self.config["node"], self.port.store)
 
     def _problems(self) -> list[str]:
         safe = "safe mode: the model is set aside after repeated crashes" if self.crashes.safe_mode else ""

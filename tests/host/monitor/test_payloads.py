@@ -45,6 +45,10 @@ def test_all_that_passes_through_the_broker_keeps_to_the_schemas(broker, publish
         with running(tmp_path, "ims-serial", "--simulate", "--speed", 100, "--broker", broker.url):
             wait_for(lambda: listener.payloads("health"))
             enose("send", "ims-serial", "update", model, "--broker", broker.url)
+            enose("send", "ims-serial", "update", "demo-ims", "--add", "--broker", broker.url)
+            wait_for(lambda: len(listener.payloads("status")[-1]["models"]) == 2)
+            added = listener.payloads("status")[-1]["models"][1]["id"]
+            enose("send", "ims-serial", "remove", added, "--broker", broker.url)
             publisher.send("command", b"unsigned", node="ims-serial")
             wait_for(lambda: listener.payloads("alert"))
         wait_for(lambda: listener.payloads("status")[-1]["state"] == "offline")
