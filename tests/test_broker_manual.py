@@ -61,7 +61,7 @@ def test_a_node_reports_over_tls_and_only_the_office_commands_it(tmp_path, secur
     ) as node:
         wait_for(node.errors.read_text)
         refusal = enose("send", "south-barn", "status", *options(secured, "office"), env=env, ok=False).stderr
-    assert "has not heard of that node" in refusal
+    assert "has not heard of south-barn" in refusal
 
 
 @pytest.mark.parametrize(

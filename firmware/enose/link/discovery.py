@@ -21,25 +21,16 @@ CLASSES = {
     "g/m³": "absolute_humidity",
     "V": "voltage",
 }
-# For each type of output, the template that turns its value `v` into a state.
-STATES = {
-    "number": "v",
-    "share": "v and (v*100)|round",
-    "flag": "None if v is none else 'ON' if v else 'OFF'",
-    "label": "v",
-    # Home Assistant keeps the state "unknown" for a sensor without a value.
-    "verdict": "v or ('unknown smell' if value_json.get('status')=='unknown' else 'undecided')",
-}
 STATE_FILE = "discovery"
 MOST_REMEMBERED = 16  # entities that have gone. Home Assistant may be offline when one goes.
 # Release 0.1.0 announced these, and kept no list.
-RELEASED = [
-    ["smell", "sensor"],
-    ["confidence", "sensor"],
-    ["calibration", "binary_sensor"],
-    ["odour", "sensor"],
-    ["smoke", "binary_sensor"],
-]
+RELEASED = (
+    ("smell", "sensor"),
+    ("confidence", "sensor"),
+    ("calibration", "binary_sensor"),
+    ("odour", "sensor"),
+    ("smoke", "binary_sensor"),
+)
 
 
 def messages(status: Table, node: str, store: "Store") -> "Iterator[tuple[str, bytes]]":
@@ -65,7 +56,7 @@ def _remember(status: Table, store: "Store") -> tuple[dict[str, str], list[list[
     reserved = ["phase", "backlog", "problem", "calibration"] + ["channel_" + n for n in _channels(status)]
     keys = outputs.assign_keys([identity for identity, _ in kinds], saved.get("keys", {}), reserved)
     present = [[keys[identity], _platform(kind)] for identity, kind in kinds]
-    if _has_verdict(status):
+    if any(kind == "verdict" for _, kind in kinds):
         present.append(["calibration", "binary_sensor"])
     used = [key for key, _ in present]
     gone = [entry for entry in saved.get("entities", RELEASED) if entry[0] not in used]
@@ -94,10 +85,6 @@ def _channels(status: Table) -> list[str]:
     return sorted(status["units"])[:MOST_CHANNELS]
 
 
-def _has_verdict(status: Table) -> bool:
-    return any(output["type"] == "verdict" for model in status["models"] for output in model["outputs"])
-
-
 def _platform(kind: str) -> str:
     return "binary_sensor" if kind == "flag" else "sensor"
 
@@ -111,8 +98,8 @@ def _sensor(name: str, topic: str, value: str, **more: object) -> Table:
     return more
 
 
-def _flag(name: str, topic: str, test: str, **more: object) -> Table:
-    entity = _sensor(name, topic, "'ON' if " + test + " else 'OFF'", **more)
+def _problem(name: str, test: str) -> Table:
+    entity = _sensor(name, "health", "'ON' if " + test + " else 'OFF'", dev_cla="problem")
     entity["p"] = "binary_sensor"
     return entity
 
@@ -120,15 +107,15 @@ def _flag(name: str, topic: str, test: str, **more: object) -> Table:
 def _entities(status: Table, keys: dict[str, str]) -> "Iterator[Entity]":
     yield "phase", _sensor("Phase", "reading", "value_json.phase")
     yield "backlog", _sensor("Backlog", "health", "value_json.backlog", ent_cat="diagnostic")
-    trouble = "value_json.faults or value_json.problems"
-    yield "problem", _flag("Problem", "health", trouble, dev_cla="problem")
+    yield "problem", _problem("Problem", "value_json.faults or value_json.problems")
+    has_verdict = False
     for model in status["models"]:
         for output in model["outputs"]:
+            has_verdict = has_verdict or output["type"] == "verdict"
             key = keys[outputs.identity(model, output)]
             yield key, _output(model, output, outputs.title(output, key))
-    if _has_verdict(status):
-        due = "value_json.get('calibration_due')"
-        yield "calibration", _flag("Calibration due", "health", due, dev_cla="problem")
+    if has_verdict:
+        yield "calibration", _problem("Calibration due", "value_json.get('calibration_due')")
     for name in _channels(status):
         yield "channel_" + name, _channel(name, status["units"][name])
 
@@ -148,6 +135,12 @@ def _output(model: Table, output: Table, title: str) -> Table:
     A number or a flag ignores empty text. A choice of labels does not, so it repeats its own state.
     """
     kind, kept = output["type"], "''"
+    state = {  # the template that turns the value `v` into a state
+        "share": "v and (v*100)|round",
+        "flag": "None if v is none else 'ON' if v else 'OFF'",
+        # Home Assistant keeps the state "unknown" for a sensor without a value.
+        "verdict": "v or ('unknown smell' if value_json.get('status')=='unknown' else 'undecided')",
+    }.get(kind, "v")
     entity: Table = {"p": _platform(kind), "name": title, "stat_t": "result"}
     if kind in ("label", "verdict"):
         kept = "this.state if has_value(entity_id) else None"
@@ -162,5 +155,5 @@ def _output(model: Table, output: Table, title: str) -> Table:
     for key in output.get("path") or [output["name"]]:
         value = "(" + value + " or {}).get(" + _json(key) + ")"
     mine = "value_json.get('model')==" + _json(model["id"])
-    entity["val_tpl"] = "{%set v=" + value + "%}{{(" + STATES[kind] + ") if " + mine + " else " + kept + "}}"
+    entity["val_tpl"] = "{%set v=" + value + "%}{{(" + state + ") if " + mine + " else " + kept + "}}"
     return entity

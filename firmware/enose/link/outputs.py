@@ -30,17 +30,15 @@ def assign_keys(
         inherited = [entry for entry in freed if entry[1] == one.split(" ", 1)[1]]
         if inherited:
             freed.remove(inherited[0])
-        keys[one] = inherited[0][0] if inherited else _unused(one.split(" ", 2)[2], taken)
+            keys[one] = inherited[0][0]
+            continue
+        keys[one] = name = one.split(" ", 2)[2]
+        number = 1
+        while keys[one] in taken:
+            number += 1
+            keys[one] = name + "_" + str(number)
         taken.add(keys[one])
     return keys
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    key, number = name, 1
-    while key in taken:
-        number += 1
-        key = f"{name}_{number}"
-    return key
 
 
 def title(output: Table, key: str) -> str:
