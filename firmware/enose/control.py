@@ -6,6 +6,7 @@ from binascii import a2b_base64
 from enose.errors import EnoseError
 from enose.inference import MOST_MODELS, SENT
 from enose.link.commands import Commands
+from enose.model.compatibility import check_cycle
 from enose.types import Table
 
 TYPE_CHECKING = False
@@ -56,9 +57,7 @@ class Control:
         settings = dict(self.node.steering["cycle"])
         settings.update(changes)
         for one in self.inference.running.values():
-            from enose.model.compatibility import check_cycle  # it needs ulab, as the model does
-
-            check_cycle(one.model, settings, "this command")
+            check_cycle(one, settings, "this command")
         self.node.steer({"cycle": settings})
         return {"cycle": settings}
 

@@ -80,7 +80,7 @@ class Inference:
             opened = RunningModel(path, self.source, self.owner, self.store.load(MEMORY + model_id), late)
         except Exception as error:
             raise EnoseError(_reason(error))
-        if opened.model.id != model_id:
+        if opened.id != model_id:
             raise EnoseError("it is not the model that was announced")
         self.running[model_id] = opened
 

@@ -116,18 +116,16 @@ class Node:
         self.port.store.save(STEERING, self.steering)
 
     def status(self) -> Table:
-        models = [self.inference.running[model_id].model for model_id in self.inference.ids()]
+        models = [self.inference.running[model_id].status for model_id in self.inference.ids()]
         return {
             "state": "offline" if self.ending else "online",
             "boot": self.journal.boot,
             "firmware": __version__,
             "board": self.config["name"],
             "period_ms": None if self.scans else self.source.period_ms or self.config["period_ms"],
-            "model": models[0].id if models else None,
-            "labels": models[0].labels if models else [],
-            "models": [
-                {"id": m.id, "kind": m.kind, "labels": m.labels, "outputs": m.outputs} for m in models
-            ],
+            "model": models[0]["id"] if models else None,
+            "labels": models[0]["labels"] if models else [],
+            "models": models,
             "units": self.units,
         }
 
@@ -239,6 +237,7 @@ class Node:
                 self.link.post("health", self.health())
                 self.health_at_ms = now_ms + HEALTH_MS
         self.told = told
+        self.port.tidy()
 
     def _announce(self, link: uplink.Uplink) -> None:
         status = self.status()

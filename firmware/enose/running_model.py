@@ -1,6 +1,5 @@
 """One model at work on a node."""
 
-from enose.model import compatibility, file
 from enose.types import Table, Values
 
 TYPE_CHECKING = False
@@ -15,14 +14,17 @@ class RunningModel:
     """
 
     def __init__(self, path: str, source: "RowSource", owner: str, saved: Table, late: bool) -> None:
-        self.model = model = file.load(path)
+        from enose.model import compatibility, file  # a board unloads these, so nothing of theirs is kept
+
+        model = file.load(path)
+        self.id, self.follows, self.needs_baseline = model.id, model.follows, model.needs_baseline
+        self.status = {"id": model.id, "kind": model.kind, "labels": model.labels, "outputs": model.outputs}
         self.columns = compatibility.columns(model.channels, source.channels, owner)
         compatibility.check_period(model, source.period_ms, owner)
         if hasattr(source, "cycle"):
             compatibility.check_cycle(model, source.cycle.settings, owner)
         model.runner().check(model.vectors)
         self.runner = model.runner()
-        model.vectors = model.stages = []  # a board needs their heap
         self.saved_unix_ms = saved.get("time")  # None once the clock has shown that the state is fresh
         if saved:
             self.runner.restore(saved["kept"])

@@ -37,9 +37,7 @@ def running(folder, *args, env=None, **options):
 def break_model(monkeypatch, model_id):
     """From now on, this model raises ZeroDivisionError at every row."""
     push = RunningModel.push
-    monkeypatch.setattr(
-        RunningModel, "push", lambda one, *row: 1 / (one.model.id != model_id) and push(one, *row)
-    )
+    monkeypatch.setattr(RunningModel, "push", lambda one, *row: 1 / (one.id != model_id) and push(one, *row))
 
 
 def send_model(bench, path, data=None, chunks=10**6, **fields):

@@ -1,8 +1,12 @@
 """Whether a model may run on a rig or a file. `owner` names that rig or file in the error."""
 
 from enose.errors import EnoseError
-from enose.model.file import Model
 from enose.types import Table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from enose.model.file import Model
+    from enose.running_model import RunningModel
 
 PERIOD_TOLERANCE = 0.2
 MOST_NAMED = 20
@@ -24,7 +28,7 @@ def columns(
     return [places[channel_key(name)] for name in wanted]
 
 
-def check_period(model: Model, period_ms: int | None, owner: str) -> None:
+def check_period(model: "Model", period_ms: int | None, owner: str) -> None:
     """An unknown period, on either side, fits any other."""
     if model.period_ms and period_ms and abs(period_ms / model.period_ms - 1) > PERIOD_TOLERANCE:
         raise EnoseError(
@@ -33,7 +37,7 @@ def check_period(model: Model, period_ms: int | None, owner: str) -> None:
         )
 
 
-def check_cycle(model: Model, cycle: Table, owner: str) -> None:
+def check_cycle(model: "Model | RunningModel", cycle: Table, owner: str) -> None:
     """A model that compares each exposure with its baseline could never decide without one."""
     has_none = cycle["mode"] == "continuous" or not cycle["baseline_ms"]
     if model.needs_baseline and model.follows == "exposures" and has_none:

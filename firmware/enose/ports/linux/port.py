@@ -50,6 +50,9 @@ class Port:
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sock:
                 sock.sendto(b"READY=1\nWATCHDOG=1", socket.MSG_DONTWAIT, address)
 
+    def tidy(self) -> None:
+        """Linux has memory to spare."""
+
     def free_memory(self) -> int | None:
         try:
             with open("/proc/meminfo") as lines:

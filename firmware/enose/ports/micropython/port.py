@@ -1,6 +1,7 @@
 """What a node needs of a MicroPython board."""
 
 import gc
+import sys
 
 from enose.ports.micropython.clock import Clock, set_calendar
 from enose.ports.micropython.watchdog import reset_cause
@@ -11,9 +12,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+# These run only at a start, an update or a new connection, and are imported where they are used.
+RARELY_USED = "upgrade model.upgrade model.file model.compatibility link.discovery link.outputs"
+
 
 class Port:
     """See `Node` for the interface."""
+
+    modules = 0  # how many were loaded at the last `tidy`
 
     def __init__(
         self, config: "dict[str, Any]", folder: str, secrets: dict[str, str], feed: "Callable[[], None]"
@@ -32,6 +38,15 @@ class Port:
 
         wifi = Wifi(self.wifi_settings, self.secrets.get("wifi_password"), self.clock)
         return Transport(settings, self.clock, wifi)
+
+    def tidy(self) -> None:
+        """Unload rarely used modules. Any that is still running goes once it has finished."""
+        if len(sys.modules) != self.modules:
+            for name in RARELY_USED.split():
+                if sys.modules.pop("enose." + name, None):
+                    package, _, module = ("enose." + name).rpartition(".")
+                    delattr(sys.modules[package], module)
+            self.modules = len(sys.modules)
 
     def free_memory(self) -> int:
         gc.collect()
