@@ -10,7 +10,7 @@ import threading
 from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import httpx
+import httpx2
 import pytest
 
 from enose.errors import EnoseError
@@ -24,7 +24,7 @@ from support import enose, program, wait_for
 from support.monitors import Publisher, monitoring, record
 from support.mosquitto import Mosquitto
 
-WEB = httpx.Client(trust_env=False, timeout=60)
+WEB = httpx2.Client(trust_env=False, timeout=60)
 
 
 def state(monitor):
@@ -152,7 +152,9 @@ def test_logins_and_tls_for_the_broker_and_the_page(tmp_path):
                 assert why in wait_for(lambda: state(monitor)["problems"])[0]
         options = ["--user", "watcher", "--ca-file", certificate, "--certificate", certificate, "--key", key]
         secrets = {"ENOSE_MQTT_PASSWORD": "right", "ENOSE_MONITOR_PASSWORD": "the page's own"}
-        web = httpx.Client(verify=ssl.create_default_context(cafile=certificate), trust_env=False, timeout=60)
+        web = httpx2.Client(
+            verify=ssl.create_default_context(cafile=certificate), trust_env=False, timeout=60
+        )
         with monitoring(url, path, *options, env=secrets) as monitor:
             assert web.get(f"{monitor.url}/api/nodes").status_code == 401
             assert (
