@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from enose.errors import EnoseError
-from enose_host.api.fitting import Named, Request
+from enose_host.api.fitting import Named, Request, default_recipe
 from enose_host.api.reading import Data
 from enose_host.data.recording import Recording
 from enose_host.tasks.interface import Findings, find_task
@@ -71,7 +71,7 @@ def report_path(path: str | PathLike[str]) -> Path:
 
 
 def evaluate(
-    *sittings: Data, test: Data = None, recipe: Named | Sequence[Named] = recipes.DEFAULT, **options: Data
+    *sittings: Data, test: Data = None, recipe: Named | Sequence[Named] = (), **options: Data
 ) -> Evaluation:
     """Score one recipe or several on the same split, beside plain models.
 
@@ -81,7 +81,8 @@ def evaluate(
     Example: `evaluate("monday", "tuesday", recipe=["auto", "paper-knn"]).to_frame()`.
     """
     names = [recipe] if isinstance(recipe, (str, PathLike)) else list(dict.fromkeys(recipe))
-    chosen, request = [recipes.load(Path(name)) for name in names or [recipes.DEFAULT]], Request(**options)
+    chosen = [recipes.load(Path(name)) for name in names or [default_recipe(options)]]
+    request = Request(**options)
     kind = chosen[0].method.KIND
     for other in chosen:
         if other.method.KIND.name != kind.name:

@@ -99,14 +99,20 @@ class Request:
         return trained
 
 
-def train(*sittings: Data, recipe: Named = recipes.DEFAULT, **options: Data) -> TrainedModel:
+def default_recipe(options: Table) -> str:
+    """Return the recipe that one of the given options asks for, or the usual one."""
+    declared = [(name, one.recipe) for kind in tasks.kinds().values() for name, one in kind.options.items()]
+    return next((one for name, one in declared if one and options.get(name) is not None), recipes.DEFAULT)
+
+
+def train(*sittings: Data, recipe: Named | None = None, **options: Data) -> TrainedModel:
     """Fit a model. Each sitting is one day, place or device, in any form that `read` takes.
 
     `recipe` is a shipped name or a TOML file. The other options are those of `enose train`: see `Request`.
 
     Example: `train("monday", "tuesday", board="pico-w").save("smells.enose")`.
     """
-    chosen, request = recipes.load(Path(recipe)), Request(**options)
+    chosen, request = recipes.load(Path(recipe or default_recipe(options))), Request(**options)
     found, job = request.prepare(sittings, [chosen], whole=False)
     model = fit(found.selected(), chosen, job)
     return request.finished(model, f"{find_task(model.kind).describe(model)} by {chosen.name}")

@@ -11,7 +11,9 @@ from enose_host.cli.output import note, progress
 def command(
     data: options.Data,
     output: options.ModelOutput,
-    recipe: Annotated[str, typer.Option(help="A shipped recipe's name, or a TOML file.")] = "auto",
+    recipe: Annotated[
+        str | None, typer.Option(help="A shipped recipe's name, or a TOML file. [default: auto]")
+    ] = None,
     channels: options.Channels = None,
     board: options.FitBoard = None,
     missing: options.Missing = None,

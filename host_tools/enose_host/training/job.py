@@ -41,5 +41,5 @@ class Draft:
     labels: list[str] = field(default_factory=list)
     needs_baseline: bool = False
     any_period: bool = False  # the stages work at any sample period
-    about: Table = field(default_factory=dict)  # provenance, shown by `inspect`
-    vectors: list[Table] = field(default_factory=list)  # `train` makes them for a model of exposures
+    about: Table = field(default_factory=dict)  # provenance; a model that follows a log needs `row_ms`
+    vectors: list[Table] = field(default_factory=list)  # by default `train` makes them

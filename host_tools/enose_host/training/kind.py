@@ -13,10 +13,16 @@ class Option:
     metavar: str
     help: str
     commands: tuple[str, ...] = ("train", "evaluate")
+    recipe: str | None = None  # the default recipe when this option is given
 
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind whose data decides `follows` or `outputs` declares "log" here, so that it is given whole files.
+
+    Its method then puts `dataclasses.replace(KIND, follows=..., outputs=...)` in the draft.
+    """
+
     name: str  # its folder in `tasks`
     title: str  # for messages, such as "a classifier"
     follows: Literal["exposures", "log"]

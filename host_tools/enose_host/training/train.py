@@ -53,6 +53,9 @@ def train(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Model:
 def export(draft: Draft, examples: Sequence[Recording], period_ms: int | None) -> Model:
     """Pack a draft with its test vectors, and check the result as a node would."""
     channels = examples[0].channels
+    if not draft.vectors and draft.kind.follows == "log":
+        runner, longest = pack(draft, channels).runner(), max(examples, key=lambda one: len(one.exposure))
+        draft = replace(draft, vectors=vectors.of_log(runner, draft.kind, longest, draft.about["row_ms"]))
     if not draft.vectors:
         bare = examples if draft.needs_baseline else [one.without_baseline() for one in examples]
         draft = replace(draft, vectors=vectors.of_exposures(pack(draft, channels).runner(), draft.kind, bare))

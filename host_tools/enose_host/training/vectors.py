@@ -47,6 +47,22 @@ def of_exposures(runner: Runner, kind: Kind, recordings: Sequence[Recording]) ->
     return list(found.values())
 
 
+def of_log(runner: Runner, kind: Kind, log: Recording, step_ms: int) -> list[Table]:
+    """One vector, since a replay changes the state. It has a few rows spread over the log."""
+    if not len(log.exposure):
+        raise EnoseError(f"{log.source} has no sample row with a value in every channel")
+    count = max(2, VECTOR_VALUES // len(log.channels))
+
+    def few(rows: Array) -> Array:
+        return _single(rows[np.linspace(0, len(rows) - 1, count + 2).astype(int)[1:-1]])
+
+    baseline = few(log.baseline) if len(log.baseline) else None
+    vector = answered(runner, kind, {"baseline": baseline, "rows": few(log.exposure), "step_ms": step_ms})
+    if vector is None:
+        raise EnoseError(f"the model has no answer for the rows of {log.source}")
+    return [vector]
+
+
 def usual_bytes(recording: Recording) -> int:
     """What short vectors of such recordings add to a file."""
     values = min(recording.exposure.size, max(VECTOR_VALUES, 2 * len(recording.channels)))
