@@ -10,6 +10,7 @@ from datasets import add_data_option
 from enose_host.data import dataset
 from enose_host.data.prediction import Judge
 from enose_host.methods.dms.comparison import compare
+from enose_host.methods.dms.report import table
 from enose_host.simulation.dispersion import scans
 from enose_host.training import recipes
 from enose_host.training.job import Job
@@ -63,7 +64,7 @@ def simulated():
         cost = f"{len(model.data) // 1000} kB, trained in {time.process_time() - started:.1f} CPU-seconds"
         show(f"{name} ({cost})", tally(Counter(), Judge(model), test))
     print("Simulated: the comparison on the training scans")
-    for row in compare(training, recipes.load("dms-lstm").settings, Job()).table():
+    for row in table(compare(training, recipes.load("dms-lstm").settings, Job())[0]):
         print(" ", *(cell.ljust(24) for cell in row))
 
 

@@ -101,7 +101,7 @@ def _read(name: str) -> Table:
 
 
 def _shared(value: "Any", seen: dict[str, str]) -> "Any":
-    """With one copy of each text: every sensor repeats the same keys."""
+    """The value with only one copy of each text, since every sensor repeats the same keys."""
     if isinstance(value, dict):
         return {_shared(key, seen): _shared(item, seen) for key, item in value.items()}
     if isinstance(value, list):

@@ -11,7 +11,7 @@ def note(text: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `report(step, done, total)`: a bar on a terminal, and a line a step elsewhere."""
+    """Yields `report(step, done, total)`: a bar on a terminal, and elsewhere a line for each step."""
     if not sys.stderr.isatty():
         seen: set[str] = set()
 

@@ -56,7 +56,7 @@ def command(
         source = _simulated(config, labels, output, speed, day)
     else:
         source = _remote(config) if remote else _local(config)
-    _record(source, config, labels, output, "-simulated" * simulate, timed=not remote)
+    _record(source, config, labels, output, "-simulated" if simulate else "", timed=not remote)
 
 
 def _local(config: dict[str, Any]) -> Any:

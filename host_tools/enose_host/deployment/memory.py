@@ -68,6 +68,6 @@ def _working_bytes(model: Model) -> int:
 
 
 def _is_float_copy(trace: tracemalloc.Trace) -> bool:
-    """Of a table of integers, which ulab multiplies as it is."""
+    """Whether this is a float copy of a table of integers. ulab needs no such copy."""
     code, place = multiplier.__code__, trace.traceback[0]
     return place.filename == code.co_filename and place.lineno in {line for *_, line in code.co_lines()}

@@ -61,7 +61,7 @@ class Replay:
 
 
 def _offsets_ms(recording: Recording, period_ms: int) -> Array:
-    """From the first row. Where the clock went back, a period passes."""
+    """Each row's time from the first. Where the clock went back, one period passes."""
     steps = np.full(max(len(recording.values) - 1, 0), float(period_ms))
     if recording.time_s is not None:
         stamped = np.diff(_mended(recording.time_s)) * 1000

@@ -63,7 +63,7 @@ class BinnedCourse(Baseline):
         self.sum, self.count = 0.0, 0
 
     def take_logs(self) -> None:
-        """Of the bins just closed: many at once on a laptop, and one at a time on a board's small heap."""
+        """Take the logs of the bins that have closed. A board does one at a time, to spare its heap."""
         if self.logged < self.filled:
             self.logs[self.logged : self.filled] = knee_log(self.logs[self.logged : self.filled], self.knees)
             self.logged = self.filled

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 
 from enose_host.data.prediction import outputs
 from enose_host.data.recording import Array, Recording
@@ -16,6 +17,9 @@ from enose_host.methods.dms import cropping
 from enose_host.methods.lstm.settings import NetworkSettings
 from enose_host.training import recipes
 from enose_host.training.job import Job
+
+if TYPE_CHECKING:
+    from torch import nn
 
 MLP_UNITS = (128, 64, 32)
 CNN_MAPS = (16, 8)
@@ -26,7 +30,9 @@ DROPOUT = 0.1
 class PlotFold:
     """Training and test scans, prepared with what the training ones alone show."""
 
-    def __init__(self, training: list[Recording], test: list[Recording], settings: Any, job: Job) -> None:
+    def __init__(
+        self, training: list[Recording], test: list[Recording], settings: cropping.PlotSettings, job: Job
+    ) -> None:
         self.settings, self.job = settings, job
         self.labels, self.classes = np.unique([str(scan.label) for scan in training], return_inverse=True)
         crop = cropping.crop_stage(training, settings)
@@ -41,14 +47,14 @@ class PlotFold:
     @cached_property
     def network(self) -> NetworkSettings:
         """The recipe's own network, or else the paper's."""
-        own = isinstance(self.settings, NetworkSettings)
-        return self.settings if own else recipes.load("dms-lstm").settings
+        own = self.settings
+        return own if isinstance(own, NetworkSettings) else recipes.load("dms-lstm").settings
 
-    def by_components(self, classifier: Any) -> Array:
+    def by_components(self, classifier: BaseEstimator) -> Array:
         training, test = self.components
         return classifier.fit(training, self.classes).predict(test)
 
-    def by_network(self, make: Callable[[], Any], training: Array, test: Array) -> Array:
+    def by_network(self, make: Callable[[], "nn.Module"], training: Array, test: Array) -> Array:
         from enose_host.methods.lstm import networks
 
         rng = np.random.default_rng(self.job.seed)
@@ -72,13 +78,9 @@ def knn(fold: PlotFold) -> Array:
 
 
 def lda(fold: PlotFold) -> Array:
-    if np.bincount(fold.classes).max() < 3:  # no covariance to go on, and LDA shrunk all the way is this
-        training, test = fold.components
-        centres = np.array(
-            [training[fold.classes == index].mean(axis=0) for index in range(len(fold.labels))]
-        )
-        return np.linalg.norm(test[:, None] - centres, axis=2).argmin(axis=1)
-    return fold.by_components(LinearDiscriminantAnalysis("lsqr", "auto"))
+    """With under three scans a class there is no covariance, and LDA becomes the nearest class mean."""
+    is_small = np.bincount(fold.classes).max() < 3
+    return fold.by_components(NearestCentroid() if is_small else LinearDiscriminantAnalysis("lsqr", "auto"))
 
 
 def mlp(fold: PlotFold) -> Array:

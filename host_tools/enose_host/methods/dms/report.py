@@ -16,15 +16,20 @@ ACROSS = 4
 IONS = {"pos": "positive ions", "neg": "negative ions", "ucv": "ions", "": "ions"}
 
 
-Scores = dict[str, dict[str, list[float]]]
+Scores = dict[str, dict[str, list[float]]]  # each fold's accuracy, by split and then by classifier
+
+
+def table(scores: Scores) -> list[list[str]]:
+    """A header, then a row for each classifier: the mean and deviation of its folds, in percent."""
+    rows = [["Classifier", *scores]]
+    for name in next(iter(scores.values())):
+        folds = [100 * np.array(split[name]) for split in scores.values()]
+        rows.append([name, *(f"{one.mean():.1f} ± {one.std():.1f}" for one in folds)])
+    return rows
 
 
 def sections(
-    scans: list[Recording],
-    settings: cropping.PlotSettings,
-    scores: Scores,
-    table: list[list[str]],
-    notes: list[str],
+    scans: list[Recording], settings: cropping.PlotSettings, scores: Scores, notes: list[str]
 ) -> list[Section]:
     crop = cropping.crop_stage(scans, settings)
     parts = cropping.polarities(scans[0], crop["usv"] is not None, settings.polarity)
@@ -32,7 +37,7 @@ def sections(
         PlotAxes(scans, crop, *pair, kept) for pair, kept in zip(parts.items(), crop["parts"], strict=True)
     ]
     found = [_plots(scans, views), _crop(scans, crop, views)]
-    return [*found, _scores(scores, table, notes)] if scores else found
+    return [*found, _scores(scores, notes)] if scores else found
 
 
 class PlotAxes:
@@ -93,11 +98,11 @@ def _crop(scans: list[Recording], crop: Table, views: list[PlotAxes]) -> Section
         "of all the scans; each fold learns its own from its training scans."
     )
     kept = [(v.ions, "{:g} to {:g}".format(*v.y_kept), "{:g} to {:g}".format(*v.x_kept)) for v in views]
-    table = page.table(("Kept", views[0].y_name, views[0].x_name), kept)
-    return Section("Entropy crop", [page.text(words), page.picture(drawn, "Entropy, and the crop"), table])
+    listed = page.table(("Kept", views[0].y_name, views[0].x_name), kept)
+    return Section("Entropy crop", [page.text(words), page.picture(drawn, "Entropy, and the crop"), listed])
 
 
-def _scores(splits: Scores, table: list[list[str]], notes: list[str]) -> Section:
+def _scores(splits: Scores, notes: list[str]) -> Section:
     drawn = page.figure(9, 3.2)
     sides = drawn.subplots(1, len(splits), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (split, scores) in zip(sides, splits.items(), strict=True):
@@ -107,7 +112,7 @@ def _scores(splits: Scores, table: list[list[str]], notes: list[str]) -> Section
             axes.plot(100 * np.mean(folds), place, "|", color="black", markersize=16)
         axes.set_yticks(range(len(scores)), list(scores))
         axes.set(title=split, xlabel="Named right (%)", ylim=(len(scores) - 0.5, -0.5), xlim=(-2, 102))
-    header, *rows = table
+    header, *rows = table(splits)
     words = "Percent of held-out scans named right: the mean and deviation of the folds, which are the dots."
     parts = [page.text(words), page.table(header, rows), page.picture(drawn, "Each fold's score")]
     return Section("Classifiers compared", parts + [page.warning(note) for note in notes])

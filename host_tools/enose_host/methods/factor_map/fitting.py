@@ -55,7 +55,7 @@ def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
 
 
 def _numbered_as_one(recordings: list[Recording], job: Job) -> list[Recording]:
-    """One folder of run1.csv, run2.csv and so on holds repeats of a reference, and not a class a file."""
+    """One folder of run1.csv, run2.csv and so on holds repeats of one reference, not many classes."""
     paths = [Path(one.source).absolute() for one in recordings]
     patterns = {(path.parent, re.sub(r"\d+", "", path.name)) for path in paths}
     by_name = all(one.label == path.stem for one, path in zip(recordings, paths, strict=True))

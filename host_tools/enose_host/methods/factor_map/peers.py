@@ -105,7 +105,7 @@ def _simca(rows: Array, classes: Array, folds: list[Array]) -> Answer:
 
 
 def _distances(members: Array, asked: Array, rank: int) -> Array:
-    """Of each asked row: within the members' leading components, and from them."""
+    """Each asked row's distance inside the members' leading components, and its distance from them."""
     centre = members.mean(axis=0)
     axes = np.linalg.svd(members - centre, full_matrices=False)[2][: min(rank, len(members) - 1)]
     scores = (asked - centre) @ axes.T

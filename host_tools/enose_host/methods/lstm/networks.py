@@ -46,7 +46,8 @@ def dense(widths: Sequence[int], dropout: float, normalised: bool = False) -> nn
     layers: list[nn.Module] = []
     for inputs, outputs in zip(widths[:-2], widths[1:-1], strict=True):
         layers += [nn.Linear(inputs, outputs), nn.ReLU(), nn.Dropout(dropout)]
-        layers += [nn.BatchNorm1d(outputs)] * normalised
+        if normalised:
+            layers.append(nn.BatchNorm1d(outputs))
     return nn.Sequential(*layers, nn.Linear(widths[-2], widths[-1]))
 
 
@@ -133,7 +134,7 @@ def untrained_stages(inputs: int, classes: int, window: int, settings: NetworkSe
 def _gates(
     inputs: torch.Tensor, units: torch.Tensor, bias: torch.Tensor, other_bias: torch.Tensor
 ) -> torch.Tensor:
-    """From PyTorch's order of gates to the stage's, with the sigmoid gates halved."""
+    """The weights in the stage's order of gates, with the sigmoid gates halved."""
     add, keep, cell, show = torch.vstack([inputs.T, units.T, bias + other_bias]).chunk(4, dim=1)
     return torch.hstack([show / 2, add / 2, keep / 2, cell])
 

@@ -64,7 +64,7 @@ def test_no_held_out_scan_shapes_its_own_crop_or_components(monkeypatch, without
 
 def test_labels_that_mean_nothing_score_near_chance(without_torch):
     found = scans.day(0, 40, ["wine"])
-    scores = compare([replace(scan, label="ab"[n % 2]) for n, scan in enumerate(found)], repeats=2).scores
+    scores = compare([replace(scan, label="ab"[n % 2]) for n, scan in enumerate(found)], repeats=2)[0]
     assert all(np.mean(folds) < 0.75 for folds in scores["2 stratified folds x 2"].values())
 
 
@@ -72,11 +72,11 @@ def test_the_scans_dates_are_the_groups_within_one_folder(without_torch):
     dated = [
         replace(s, sitting="", time_s=np.full(16, 86_400.0 * d)) for d in (0, 1, 2) for s in scans.day(d)
     ]
-    assert len(compare(dated).scores["Leaving out a day"]["KNN"]) == 3
+    assert len(compare(dated)[0]["Leaving out a day"]["KNN"]) == 3
 
 
 def test_what_cannot_be_compared_is_said(without_torch):
-    done = compare(scans.day(0, 2)[:4])
-    assert [row[0] for row in done.table()[1:]] == SIX[:3] and len(done.scores) == 1
-    assert "No group could be left out" in done.notes[0] and "enose[deep]" in done.notes[1]
-    assert compare(scans.day(0, 2), repeats=0).scores == {}
+    scores, notes = compare(scans.day(0, 2)[:4])
+    assert [list(split) for split in scores.values()] == [SIX[:3]]
+    assert "No group could be left out" in notes[0] and "enose[deep]" in notes[1]
+    assert compare(scans.day(0, 2), repeats=0)[0] == {}
