@@ -12,6 +12,7 @@ import datasets
 import measure
 from enose_host.data.reader import read
 from enose_host.data.recording import Recording
+from enose_host.data.settings import ReadSettings
 from enose_host.simulation.cure import BARN_PI, Cure, simulate
 from enose_host.tasks.curve.evaluation import odours
 from enose_host.tasks.curve.job import CurveJob
@@ -59,7 +60,7 @@ def cures(count: int) -> None:
 
 def roadside(data: Path) -> None:
     """De Vito et al., Sens. Actuators B 129:750, 2008. Only the scoring sees the reference, CO(GT)."""
-    whole = read(next((data / "air-quality").glob("*.csv")), missing=[-200])
+    whole = read(next((data / "air-quality").glob("*.csv")), ReadSettings(missing=(-200,)))
     half, log = len(whole.values) // 2, whole.select(ROADSIDE)
     first, second = log.take(slice(half)), log.take(slice(half, None))
     truth = whole.select(["CO(GT)"]).values[half:, 0]

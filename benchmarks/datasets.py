@@ -4,7 +4,6 @@ Each loader takes the folder that holds the sets, and gives recordings with only
 """
 
 import argparse
-import csv
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby
@@ -13,13 +12,12 @@ from pathlib import Path
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from enose_host.data import dataset
+from enose_host.data import dataset, settings
 from enose_host.data.recording import Recording
 
 SMELLNET_GASES = ("NO2", "C2H5OH", "VOC", "CO", "Alcohol", "LPG")
 AI_NOSE_GASES = ("co2", "voc1", "voc2", "no2", "eth", "co")
-HOME_GASES = tuple(f"R{number}" for number in range(1, 9))
-DRIFT_FEATURES = tuple(f"f{number}" for number in range(1, 129))
+HOPS_CYCLES = 5
 FOLDS = 5
 
 
@@ -53,38 +51,45 @@ def ai_nose(data: Path, place: str) -> list[Recording]:
     return dataset.load([data / "ai-nose" / place], AI_NOSE_GASES).selected()
 
 
+def _load(data: Path, name: str) -> list[Recording]:
+    """Read a set with its settings file."""
+    given = settings.load(Path(__file__).with_name("formats") / f"{name}.toml")
+    return dataset.load([data / name], settings=given).selected()
+
+
 @cache
 def home(data: Path) -> list[Recording]:
     """Huerta et al., Chemom. Intell. Lab. Syst. 157:169, 2016. A recording's sitting is its date."""
-    with open(data / "home" / "minutes.csv", newline="") as file:
-        exposures = [list(rows) for _, rows in groupby(csv.DictReader(file), lambda row: row["id"])]
-    recordings = [
-        Recording(
-            f"home#{rows[0]['id']}",
-            HOME_GASES,
-            np.array([[float(row[name] or "nan") for name in HOME_GASES] for row in rows]),
-            rows[0]["class"],
-            rows[0]["date"],
-        )
-        for rows in exposures
-    ]
-    return [recording for recording in recordings if len(recording.exposure)]
+    return sorted(_load(data, "home"), key=lambda one: int(one.row_ids[0]))
 
 
 @cache
 def drift(data: Path, batch: int) -> list[Recording]:
-    """Vergara et al., Sens. Actuators B 166:320, 2012: one row of 128 features an exposure."""
-    lines = [line.split() for line in (data / "drift" / f"batch{batch}.dat").read_text().splitlines()]
+    """Vergara et al., Sens. Actuators B 166:320, 2012. Each exposure is one row of 128 features."""
+    return dataset.load([data / "drift" / f"batch{batch}.dat"]).selected()
+
+
+@cache
+def gases(data: Path) -> list[Recording]:
+    """Tianhui-zzu/WMDCNN. A recording's sitting ends in its date, and no two classes share one."""
+    return _load(data, "gases")
+
+
+@cache
+def hops(data: Path) -> list[Recording]:
+    """Leitão, enose-hops-classification, 2026. Each five cycles of a class are one sitting."""
+    classes = groupby(_load(data, "hops"), lambda one: one.label)
     return [
-        Recording(
-            f"batch{batch}#{number}",
-            DRIFT_FEATURES,
-            np.array([[float(cell.partition(":")[2]) for cell in cells[1:]]]),
-            "gas" + cells[0].partition(";")[0],
-            f"batch{batch}",
-        )
-        for number, cells in enumerate(lines, 1)
+        replace(one, sitting=f"{label}#{number // HOPS_CYCLES}")
+        for label, cycles in classes
+        for number, one in enumerate(cycles)
     ]
+
+
+@cache
+def beef(data: Path) -> list[Recording]:
+    """Wijaya et al., doi:10.7910/DVN/XNFVTS. Each cut is one whole log, with `TVC` among its columns."""
+    return dataset.load([data / "beef-cuts"], labelled=False).recordings
 
 
 def draw(recordings: list[Recording], each: int, seed: int) -> tuple[list[Recording], list[Recording]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from enose.errors import EnoseError
 from enose_host.api.fitting import Named, Request, default_recipe
 from enose_host.api.reading import Data
+from enose_host.data import misfit
 from enose_host.data.recording import Recording
 from enose_host.tasks.interface import Findings, find_task
 from enose_host.training import recipes
@@ -94,4 +95,11 @@ def evaluate(
     tests = [] if test is None else test if isinstance(test, list) else [test]
     tests = [tests] if tests and isinstance(tests[0], Recording) else tests
     held = request.read(tests, found.channels, kind.follows == "exposures", True).recordings if tests else []
+    trained = misfit.profile(found.selected()) if held else None
+    for one in held:
+        if cause := misfit.cause(one.select(found.channels), trained, kind.follows == "log"):
+            if kind.follows == "log":
+                raise EnoseError(f"{one.source} does not fit the training data: {cause}")
+            request.note(f"{one.source} does not fit the training data: {cause}")
+            break
     return Evaluation(find_task(kind.name).evaluate(found, held, chosen, job), request.notes)

@@ -10,9 +10,10 @@ from enose.types import Table
 from enose_host import boards, shipped, tasks
 from enose_host.api.models import TrainedModel, load
 from enose_host.api.reading import Data, Names, as_source
-from enose_host.data import dataset
-from enose_host.data.dataset import Dataset, Progress
-from enose_host.data.prediction import for_model
+from enose_host.data import dataset, settings
+from enose_host.data.dataset import Dataset
+from enose_host.data.folders import Progress
+from enose_host.data.prediction import check_fit, for_model, settings_for
 from enose_host.data.recording import Recording
 from enose_host.tasks.interface import find_task
 from enose_host.training import recipes
@@ -31,24 +32,25 @@ class Request:
     Args:
         channels: The columns to use. The default is the smell channels.
         board: A board whose memory the model must fit.
-        missing: Values that mean "no reading".
         seed: The same data and seed give the same model.
         say: Called with each line of news, such as `print`.
         progress: Called with a step's name, how much of it is done, and its total.
-        options: Those of one kind of model, such as `climate` and `interference_every` for an odour curve.
+        options: Those of one kind of model, such as `climate` and `interference_every` for an odour curve,
+            and those of `read`, such as `label_column` and `missing`.
     """
 
     def __init__(
         self,
         channels: Names = None,
         board: Named | None = None,
-        missing: Sequence[float] | None = None,
         seed: int = 0,
         say: Say = lambda text: None,
         progress: Progress = lambda step, done, total: None,
         **options: object,
     ) -> None:
-        self.channels, self.missing, self.say = names_in(channels), missing or (), say
+        self.channels, self.say = names_in(channels), say
+        self.settings = settings.from_options(**{key: options.pop(key, None) for key in settings.OPTIONS})
+        self.classes: Sequence[str] = ()  # those that are known before the data is read
         self.options: Table = {name: value for name, value in options.items() if value is not None}
         self.notes: list[str] = []
         config = boards.load(str(board)) if board else None
@@ -62,8 +64,8 @@ class Request:
         """`cut` gives labelled exposures instead of files. `whole` keeps the columns that are no channels."""
         if not sittings:
             raise EnoseError("there is no data: give a folder, a file or recordings for each sitting")
-        sources = [as_source(one, channels, self.missing) for one in sittings]
-        found = dataset.load(sources, channels, self.missing, self.job.progress, cut, whole)
+        sources = [as_source(one, channels, self.settings) for one in sittings]
+        found = dataset.load(sources, channels, self.settings, self.job.progress, cut, whole, self.classes)
         for text in found.notes[:MOST_NOTES]:
             self.note(text)
         if len(found.notes) > MOST_NOTES:
@@ -79,6 +81,7 @@ class Request:
         found = self.read(sittings, self.channels, kind.follows == "exposures", whole or bool(kind.options))
         job = find_task(kind.name).prepare(found, self.job, self.options)
         self.say(found.summary)
+        self.classes = sorted({one.label for one in found.recordings if one.label})
         for recipe in chosen:
             find_task(kind.name).check(found.recordings, recipe)
         if chosen[0].name == recipes.DEFAULT and found.channels[0] == "usv":
@@ -90,7 +93,7 @@ class Request:
         for name in self.options.keys() - allowed:
             if name in owners:
                 raise EnoseError(f"--{name.replace('_', '-')} is for {owners[name].title}, not for {user}")
-            known = [*owners, "recipe", "channels", "board", "missing", "seed"]
+            known = [*owners, "recipe", "channels", "board", "seed", *settings.OPTIONS]
             raise EnoseError(f"there is no option '{name}'{shipped.suggestion(name, known)}")
 
     def finished(self, model: Model, summary: str) -> TrainedModel:
@@ -131,9 +134,13 @@ def calibrate(
     """
     old, request = model if isinstance(model, Model) else load(model), Request(**options)
     request.refuse_options(set(), "calibrate")
+    request.settings, request.classes = settings_for(old, request.settings), old.labels
 
     def files(data: Sequence[Data]) -> list[Recording]:
         return [for_model(one, old) for one in request.read(data, old.channels, False, False).recordings]
 
     given = {"clean_air": clean_air, "reference": None if reference is None else files([reference])}
-    return request.finished(*find_task(old.kind).calibrate(old, files(sittings), request.job, given))
+    new = files(sittings)
+    for one in new if reference is None else []:  # a reference log can map any unit
+        check_fit(one, old)
+    return request.finished(*find_task(old.kind).calibrate(old, new, request.job, given))

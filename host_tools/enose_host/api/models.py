@@ -1,6 +1,6 @@
 """Trained models, and what they say of recordings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from enose.model.file import Model
 from enose.types import Table
 from enose_host import model_files
-from enose_host.api.reading import Data, read
+from enose_host.api.reading import Data, recordings_of
+from enose_host.data import prediction, settings
 from enose_host.data.prediction import Judge, follow, for_model
 from enose_host.data.recording import Recording
 from enose_host.files import write_atomic
@@ -45,30 +46,55 @@ class TrainedModel(Model):
         model_files.check_target(Path(path))
         write_atomic(Path(path), bytes(self.data))
 
-    def predict(self, data: Data, *, missing: Sequence[float] = ()) -> Results:
+    def predict(self, data: Data, **options: Data) -> Results:
         """What a node would say: one result for each recording, or for each row if the model follows a log.
 
-        `data` is anything that `read` takes. An array's columns are the model's channels, in order.
+        `data` is anything that `read` takes, and the options are those of `read`. An array's columns are
+        the model's channels, in order. With a `window`, there is one result for each window.
 
         Example: `model.predict("tuesday")[0].label`.
         """
-        recordings = read(data, channels=self.channels, missing=missing)
-        if self.follows == "log":
+        given = prediction.settings_for(self, settings.from_options(**options))
+        recordings = recordings_of(data, self.channels, given)
+        if self.follows == "log" or given.window or "window" in self.about():
             recordings = list(dict.fromkeys(one.whole or one for one in recordings))
-        return Results(Result(**line) for one in recordings for line in self.lines(one))
+        return Results(Result(**line) for one in recordings for line in self.lines([one], given.window))
 
-    def lines(self, recording: Recording) -> Iterator[Table]:
-        """The results for one recording as dicts, one at a time, so that a long log needs little memory.
+    def lines(self, parts: Sequence[Recording], window: str = "") -> Iterator[Table]:
+        """The results for one file as dicts, one at a time, so that a long log needs little memory.
 
-        A recording with several exposures has the last one's result, and lists them all in `exposures`.
+        `parts` are the file's sheets or devices. A file with several exposures has the last one's result,
+        and lists them all in `exposures`.
         """
-        recording = for_model(recording, self)
+        parts = [for_model(one, self) for one in parts]
+        window = window or parts[0].settings.window or self.about().get("window", "")
         if self.follows == "log":
-            yield from follow(self, recording)
-            return
-        exposures = [one for one in recording.exposures() if len(one.exposure)] or [recording]
-        results = [self._judge(one) for one in exposures]
-        yield {"file": recording.source} | results[-1] | ({"exposures": results} if len(results) > 1 else {})
+            for one in parts:
+                prediction.check_fit(one, self)
+                yield from follow(self, one)
+        elif window:
+            for one in parts:
+                judge = self._judge_for(one)
+                windows = list(prediction.timeline(one, window)) or [({}, one)]
+                yield from ({"file": one.source} | place | judge(piece) for place, piece in windows)
+        else:
+            results: list[Table] = []
+            for one in parts:
+                found = map(self._judge_for(one), prediction.exposures_for(one, self))
+                results += [{"part": one.part} | result for result in found] if len(parts) > 1 else found
+            file = parts[0].source.removesuffix(f"#{parts[0].part}") if len(parts) > 1 else parts[0].source
+            yield {"file": file} | results[-1] | ({"exposures": results} if len(results) > 1 else {})
+
+    def _judge_for(self, recording: Recording) -> Callable[[Recording], Table]:
+        """For input that does not fit, a verdict is withheld with the reason. Any other answer is refused."""
+        if all(output["type"] != "verdict" for output in self.outputs):
+            prediction.check_fit(recording, self)
+        elif cause := prediction.misfit_of(recording, self):
+            withheld: Table = {"status": "unknown", "label": None, "confidence": 0.0, "candidates": []}
+            return lambda one: (
+                self._judge(one) | withheld | {"reason": f"It does not fit the model: {cause}."}
+            )
+        return self._judge
 
     @cached_property
     def _judge(self) -> Judge:

@@ -8,6 +8,7 @@ from enose_host.cli import options
 from enose_host.cli.output import note, progress
 
 
+@options.of_reading("window")
 def command(
     model: options.ModelFile,
     data: Annotated[list[Path], typer.Argument(help="New recordings: some of the classes, or clean air.")],
@@ -19,7 +20,7 @@ def command(
         Path | None,
         typer.Option(metavar="LOG", help="The trained device's log of the same air as DATA, the new one's."),
     ] = None,
-    missing: options.Missing = None,
+    **reading: object,
 ) -> None:
     """Adapt a model to a new day or device."""
     from enose_host.model_files import check_target
@@ -27,7 +28,7 @@ def command(
     check_target(output)
     with progress() as bar:
         revised = enose_host.calibrate(
-            model, *data, clean_air=clean_air, reference=reference, missing=missing, say=note, progress=bar
+            model, *data, clean_air=clean_air, reference=reference, say=note, progress=bar, **reading
         )
     revised.save(output)
     print(f"{revised.summary}\nWrote {output}: {len(revised.data):,} bytes, id {revised.id}")

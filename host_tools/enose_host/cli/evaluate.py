@@ -9,6 +9,7 @@ from enose_host.cli import options
 from enose_host.cli.output import note, progress
 
 
+@options.of_reading()
 @options.of_kinds("evaluate")
 def command(
     data: options.Data,
@@ -24,7 +25,6 @@ def command(
     ] = None,
     channels: options.Channels = None,
     board: options.FitBoard = None,
-    missing: options.Missing = None,
     seed: options.Seed = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     **more: str | None,
@@ -33,7 +33,7 @@ def command(
     from enose_host.api.evaluation import report_path
 
     path = report_path(report) if report else None
-    shared = {"channels": channels, "board": board, "missing": missing, "seed": seed}
+    shared = {"channels": channels, "board": board, "seed": seed}
     with progress() as bar:
         found = enose_host.evaluate(
             *data, test=test, recipe=recipe or [], say=note, progress=bar, **shared, **more

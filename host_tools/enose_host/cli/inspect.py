@@ -1,10 +1,13 @@
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.cli import options
+from enose_host.cli.output import note, progress
 from enose_host.wording import listed
 
 if TYPE_CHECKING:
@@ -13,17 +16,76 @@ if TYPE_CHECKING:
 MOST_SHOWN = 60  # of a list; --json has them all
 
 
+@options.of_reading()
 def command(
-    model: options.ModelFile,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="MODEL|DATA...", help="A model, or folders and files of recordings."),
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Plot the recordings.")] = None,
+    write_settings: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE|DIR", help="Save these options and the chosen columns as a settings file."
+        ),
+    ] = None,
+    channels: options.Channels = None,
+    **reading: str | None,
 ) -> None:
-    """Show a model's stages, channels, labels, size and origin."""
+    """Show what a model holds, or how recordings are read.
+
+    For a model, it shows the stages, channels, labels, size and origin. For data, it shows each column's
+    role, the period, the classes, the exposures and every file that is skipped.
+    """
+    if len(paths) > 1 or not _is_model(paths[0]):
+        _show_data(paths, reading | {"channels": channels}, as_json, plot, write_settings)
+    elif plot or write_settings or channels or any(reading.values()):
+        raise EnoseError(f"{paths[0]} is a model, and only --json is for a model")
+    else:
+        _show_model(paths[0], as_json)
+
+
+def _is_model(path: Path) -> bool:
+    """A name that is no file and has no other suffix may be a shipped model's."""
+    from enose.model.file import MAGIC
+
+    if not path.is_file():
+        return not path.is_dir() and path.suffix in ("", ".enose")
+    with path.open("rb") as file:
+        return path.suffix == ".enose" or file.read(len(MAGIC)) == MAGIC
+
+
+def _show_data(
+    paths: list[Path], reading: Table, as_json: bool, plot: Path | None, saved: Path | None
+) -> None:
+    from enose_host.data import description, settings
+
+    with progress() as bar:
+        found = description.describe(paths, settings.from_options(**reading), bar)
+    print(json.dumps(found.facts()) if as_json else found.text())
+    if found.files.refused:
+        file, reason = next(iter(found.files.refused.items()))
+        raise EnoseError(f"{file}: {reason}")
+    if not found.files.recordings:
+        raise EnoseError(f"found no recordings in {listed(map(str, paths))}")
+    if plot:
+        from enose_host.data.plot import save
+
+        save(found.found, plot)
+        note(f"Wrote {plot}")
+    if saved:
+        note(f"Wrote {found.save_settings(saved)}")
+
+
+def _show_model(path: Path, as_json: bool) -> None:
     from enose_host import model_files
 
-    facts = _facts(model_files.tested(model))
+    facts = _facts(model_files.tested(path))
     if as_json:
         print(json.dumps(facts))
         return
+    facts["provenance"].pop("input", None)  # its ranges would fill the screen
     for key, value in facts.items():
         title = key.replace("_", " ").capitalize() + ":"
         print(f"{title:<16}{_plain(value, key in ('outputs', 'stages', 'provenance'))}")

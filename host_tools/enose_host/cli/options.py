@@ -1,7 +1,7 @@
 """The arguments and options that commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -30,10 +30,29 @@ Channels = Annotated[
     str | None, typer.Option(metavar="A,B", help="Columns to use. [default: the smell channels]")
 ]
 FitBoard = Annotated[str | None, typer.Option(help="Fit the model to this board's memory.")]
-Missing = Annotated[
-    list[float] | None, typer.Option(help="A value that means missing, such as -200. Repeatable.")
-]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same data and seed give the same model.")]
+
+# Of reading files: each setting's option, its placeholder and its help.
+READING = {
+    "settings": ("--settings", "FILE", "How to read the data. [default: enose-data.toml beside it]"),
+    "label_column": ("--label-column", "NAME", "The column that holds the class, or none."),
+    "time_column": ("--time-column", "NAME", "The column that holds the time, or none."),
+    "time_unit": ("--time-unit", "UNIT", "The unit of a time in numbers: us, ms, s, min, h or d."),
+    "period": ("--period", "1s", "The time between the rows of a file that has no times."),
+    "id_column": ("--id-column", "NAME", "The column that tells the exposures in a file apart, or none."),
+    "phase_column": ("--phase-column", "NAME", "The column that holds the phase, or none."),
+    "sitting_column": ("--sitting-column", "NAME", "The column that names the day or device, or none."),
+    "names": ("--names", "A,B", "A name for each column in order, or some as OLD=NEW."),
+    "ignore": ("--ignore", "A,B", "Columns to leave out."),
+    "sheet": ("--sheet", "NAME", "The one sheet or device to read."),
+    "markers": ("--marker", "PHASE=TEXT", "A marker line or a cell that starts a phase. Repeatable."),
+    "name_pattern": ("--name-pattern", "REGEX", "Finds the groups `label` and `sitting` in a file's name."),
+    "labels_file": ("--labels-file", "FILE", "A table with the label of each file."),
+    "rows": ("--rows", "samples|series", "Whether each row is a sample of its own."),
+    "window": ("--window", "30min", "Cut long logs into windows of this time or number of rows."),
+    "missing": ("--missing", "NUMBER", "A value that means missing, such as -200. Repeatable."),
+}
+Command = Callable[..., None]
 
 
 def board_changes(
@@ -43,17 +62,40 @@ def board_changes(
     return {"node": node, "mqtt.broker": broker, "mqtt.user": user, "mqtt.ca_file": ca_file}
 
 
-def of_kinds(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give the command `name`, in place of its `**options`, the options that kinds of model declare."""
+def of_kinds(name: str) -> Callable[[Command], Command]:
+    """Give the command `name` the options that kinds of model declare."""
+    declared = {key: one for kind in tasks.kinds().values() for key, one in kind.options.items()}
+    return _adding(
+        {
+            key: Annotated[str | None, typer.Option(metavar=option.metavar, help=option.help)]
+            for key, option in declared.items()
+            if name in option.commands
+        }
+    )
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        *parameters, rest = inspect.signature(command).parameters.values()
-        declared = {key: one for kind in tasks.kinds().values() for key, one in kind.options.items()}
-        for key, option in declared.items():
-            if name in option.commands:
-                hint = Annotated[str | None, typer.Option(metavar=option.metavar, help=option.help)]
-                parameters.append(inspect.Parameter(key, rest.KEYWORD_ONLY, default=None, annotation=hint))
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+
+def of_reading(*without: str) -> Callable[[Command], Command]:
+    """Give a command the options that say how files are read."""
+    kinds = {"markers": list[str] | None, "missing": list[float] | None}
+    return _adding(
+        {
+            key: Annotated[kinds.get(key, str | None), typer.Option(flag, metavar=metavar, help=text)]
+            for key, (flag, metavar, text) in READING.items()
+            if key not in without
+        }
+    )
+
+
+def _adding(hints: Mapping[str, object]) -> Callable[[Command], Command]:
+    """Show these options to typer, in place of the `**options` that the command takes them in."""
+
+    def decorate(command: Command) -> Command:
+        own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
+        more = [
+            inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
+            for key, hint in hints.items()
+        ]
+        command.__signature__ = inspect.Signature(own + more)  # type: ignore[attr-defined]
         return command
 
     return decorate

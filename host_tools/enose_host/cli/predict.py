@@ -15,25 +15,31 @@ from enose_host.cli.output import note
 if TYPE_CHECKING:
     from enose.model.file import Model
     from enose_host.data.recording import Recording
+    from enose_host.data.settings import ReadSettings
 
 
+@options.of_reading("name_pattern", "labels_file")
 def command(
     model: options.ModelFile,
     files: Annotated[list[str], typer.Argument(help="Recordings or logs.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
-    missing: options.Missing = None,
+    **reading: str | None,
 ) -> None:
     """Show what a node would say of these files."""
+    from enose_host.data import prediction, settings
+
     loaded, failed = enose_host.load(model), False
+    given = prediction.settings_for(loaded, settings.from_options(**reading))
     for file in files:
         try:
-            lines = loaded.lines(_read(file, loaded, missing or []))
+            lines = loaded.lines(_read(file, loaded, given))
             if as_json:
                 sys.stdout.writelines(json.dumps(line) + "\n" for line in lines)
             elif loaded.follows == "log":
                 _print_table(lines)
             else:
-                _print_exposures(next(lines), loaded.outputs)
+                for line in lines:
+                    _print_exposures(line, loaded.outputs)
         except EnoseError as error:  # one bad file does not hide the results of the others
             note(f"error: {error}")
             failed = True
@@ -41,21 +47,30 @@ def command(
         raise typer.Exit(1)
 
 
-def _read(file: str, model: "Model", missing: list[float]) -> "Recording":
+def _read(file: str, model: "Model", given: "ReadSettings") -> list["Recording"]:
     from enose_host.data.prediction import remarks
-    from enose_host.data.reader import read
+    from enose_host.data.reader import read_all
 
-    recording = read(file, missing)
-    for text in remarks(recording, [model]):
+    parts = read_all(file, given)
+    for text in dict.fromkeys(text for one in parts for text in remarks(one, [model])):
         note(f"note: {file}: {text}")
-    return recording
+    return parts
 
 
 def _print_exposures(line: Table, outputs: list[Table]) -> None:
     exposures = line.get("exposures", [line])
     for number, result in enumerate(exposures, 1):
         where = f"{line['file']}#{number}" if len(exposures) > 1 else line["file"]
-        print(f"{where}:", *(_words(result, output) for output in outputs))
+        if "part" in result:
+            where += f" ({result['part']})"
+        if "window" in result:
+            rows = f"rows {result['first_row']} to {result['last_row']}"
+            where += f" {rows}" if result["hours"] is None else f" at {result['hours']:g} h ({rows})"
+        print(
+            f"{where}:",
+            *(_words(result, output) for output in outputs),
+            *filter(None, [result.get("reason")]),
+        )
 
 
 def _words(result: Table, output: Table) -> str:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FLAT_OUT = 1e9
 
 
+@options.of_reading("window", "name_pattern", "labels_file")
 def command(
     board: options.Board,
     models: options.Models = None,
@@ -44,7 +45,7 @@ def command(
     node: options.Node = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
-    missing: options.Missing = None,
+    **reading: object,
 ) -> None:
     """Run a node. Without a broker it prints its results, or its readings if it has no model."""
     from enose.ports.linux.port import Port
@@ -69,7 +70,7 @@ def command(
         if replay:
             config["mqtt"]["discovery"], config["log"]["folder"] = False, None
             config["outbox"]["max_bytes"] = launch.MOST_OUTBOX_BYTES  # a file outruns the link
-            source = launch.replayed_source(config, port, paths, replay, missing or [])
+            source = launch.replayed_source(config, port, paths, replay, reading)
         else:
             source = launch.rig_source(config, port, paths, simulate)
         stack.callback(source.close)

@@ -7,6 +7,7 @@ from enose_host.cli import options
 from enose_host.cli.output import note, progress
 
 
+@options.of_reading()
 @options.of_kinds("train")
 def command(
     data: options.Data,
@@ -16,7 +17,6 @@ def command(
     ] = None,
     channels: options.Channels = None,
     board: options.FitBoard = None,
-    missing: options.Missing = None,
     seed: options.Seed = 0,
     **more: str | None,
 ) -> None:
@@ -24,7 +24,7 @@ def command(
     from enose_host.model_files import check_target
 
     check_target(output)
-    shared = {"channels": channels, "board": board, "missing": missing, "seed": seed}
+    shared = {"channels": channels, "board": board, "seed": seed}
     with progress() as bar:
         model = enose_host.train(*data, recipe=recipe, say=note, progress=bar, **shared, **more)
     model.save(output)

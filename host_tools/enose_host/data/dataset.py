@@ -1,28 +1,23 @@
-"""Folders of files as labelled exposures, or as logs."""
+"""Files and recordings as one data set: its channels, and its labelled exposures or whole logs."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 
 from enose.errors import EnoseError
 from enose.model.compatibility import channel_key
-from enose_host.data.layout import NoTable
-from enose_host.data.names import smell_channels
+from enose_host.data import folders, labels, names, patterns, shapes
+from enose_host.data.folders import Progress
 from enose_host.data.quality import flaws
-from enose_host.data.reader import read
 from enose_host.data.recording import Recording
-from enose_host.data.writer import LOG_NAME
+from enose_host.data.roles import Column, having
+from enose_host.data.settings import DEFAULTS, NONE, ReadSettings
 from enose_host.wording import counted, listed
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".xlsx", ".json")
 MOST_MISSING = 0.2  # of all rows, in a channel that was not asked for by name
-
-Progress = Callable[[str, int, int], None]
 Source = Path | str | list[Recording]
 
 
@@ -32,6 +27,7 @@ class Dataset:
     channels: list[str]
     notes: list[str]
     summary: str = ""  # what was taken, for the user
+    columns: dict[str, Column] = field(default_factory=dict)  # the role of each
 
     def selected(self) -> list[Recording]:
         return [recording.select(self.channels) for recording in self.recordings]
@@ -40,32 +36,58 @@ class Dataset:
 def load(
     sources: Sequence[Source],
     channels: Sequence[str] | None = None,
-    missing: Sequence[float] = (),
+    settings: ReadSettings = DEFAULTS,
     progress: Progress | None = None,
     labelled: bool = True,
     other_columns: bool = True,
+    known: Sequence[str] = (),
 ) -> Dataset:
-    """Each source is one sitting: a path, or recordings in memory. Without `labelled`, files stay whole logs.
+    """Read a data set. Each source is one sitting: a path, or recordings in memory.
 
-    Without `other_columns`, only the `channels` that were asked for are kept, which saves memory.
+    Args:
+        channels: The columns to use. The default is the sensors.
+        labelled: Cut the files into labelled exposures. Otherwise they stay whole logs.
+        other_columns: Keep the columns that are not channels.
+        known: A model's classes, which help to read the label in a name such as mint_7.csv.
     """
-    notes: list[str] = []
-    recordings: list[Recording] = []
-    for recording in _gather(sources, missing, progress, notes, labelled):
-        if channels and not recordings:
-            channels = _asked_for(recording, channels)
-        recording.check_width(recordings[0].unnamed_columns if recordings else 0)
-        recordings.append(recording.select(channels) if channels and not other_columns else recording)
-    if labelled:
-        notes += _folders_that_look_like_sittings(recordings)
-        recordings = _exposures(recordings, notes)
+    paths = [Path(one) for one in sources if not isinstance(one, list)]
+    files = folders.read(paths, settings, progress, known)
+    recordings, notes = files.recordings, files.skipped_notes() + files.notes
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, list):
+            whole = source if labelled else dict.fromkeys(one.whole or one for one in source)
+            recordings += [_in_memory(one, f"sitting {number}", settings) for one in whole]
+            notes += dict.fromkeys(note for one in source for note in one.notes if note not in notes)
     if not recordings:
         raise EnoseError("; ".join([f"found no recordings in {listed(map(_name, sources))}", *notes[:3]]))
-    chosen = list(channels) if channels else _smell_channels(recordings, notes)
-    notes += flaws(recording.select(chosen) for recording in recordings)
+    found = assemble(recordings, channels, notes, labelled)
+    return found if other_columns else replace(found, recordings=found.selected())
+
+
+def assemble(
+    files: list[Recording], channels: Sequence[str] | None, notes: list[str], labelled: bool
+) -> Dataset:
+    """Decide the channels of files that were read, and cut them into exposures if `labelled`."""
+    for file in files:
+        file.check_width(files[0].unnamed_columns)
+    _check_named_columns(files)
+    channels = channels or files[0].settings.channels
+    columns = _columns(files, judge_values=not channels)
+    recordings = files
+    if labelled:
+        notes += labels.folders_that_look_like_sittings(files)
+        recordings = _exposures(files, notes)
+    if channels:
+        chosen = _asked_for(files[0], channels)
+        unused = Column("status", "it is not among the channels that were named")
+        columns |= {name: unused for name in having(columns, "sensor") if name not in chosen}
+        columns |= {name: Column("sensor", "it was named as a channel") for name in chosen}
+    else:
+        chosen = _sensors(files, columns, notes)
+    notes += flaws(file.select(chosen) for file in (files if files[0].row_is_sample else recordings))
     if labelled:
         recordings = _usable(recordings, chosen, notes)
-    return Dataset(recordings, chosen, notes)
+    return Dataset(recordings, chosen, notes, columns=columns)
 
 
 def _name(source: Source) -> str:
@@ -74,92 +96,81 @@ def _name(source: Source) -> str:
     )
 
 
-def _gather(
-    sources: Sequence[Source],
-    missing: Sequence[float],
-    progress: Progress | None,
-    notes: list[str],
-    cut: bool,
-) -> Iterator[Recording]:
-    """Without `cut`, the pieces of a labelled file are put back as that file."""
-    yield from read_files(
-        [Path(one) for one in sources if not isinstance(one, list)], missing, progress, notes
-    )
-    for number, source in enumerate(sources, 1):
-        if isinstance(source, list):
-            for one in source if cut else dict.fromkeys(one.whole or one for one in source):
-                yield replace(one, sitting=one.sitting or f"sitting {number}")
+def _in_memory(recording: Recording, sitting: str, settings: ReadSettings) -> Recording:
+    part = f"#{recording.part}" if recording.part_kind != "sheet" else ""
+    own = replace(recording.settings, window=settings.window or recording.settings.window)
+    return replace(recording, sitting=recording.sitting or sitting + part, settings=own)
 
 
-def _files(data: Path) -> list[Path]:
-    if not data.is_dir():
-        return [data]
-    found = [
-        path
-        for path in sorted(data.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(data).parts)
-        and not re.match(r"(readme|licen[cs]e)\b", path.name, re.I)
-        and path.is_file()
+def _check_named_columns(files: list[Recording]) -> None:
+    """One file may lack a column that an option names. If all do, the name is a slip."""
+    present = {channel_key(name) for file in files for name in file.columns}
+    for role in ("label", "id", "sitting"):
+        name = getattr(files[0].settings, f"{role}_column")
+        if name not in ("", NONE) and not any(having(file.columns, role) for file in files):
+            raise EnoseError(
+                f"no file has the {role} column '{name}'. The columns are {listed(files[0].columns)}"
+            )
+    for name in (*files[0].settings.ignore, *files[0].settings.targets):
+        if present and channel_key(name) not in present:
+            raise EnoseError(f"no file has the column '{name}'. The columns are {listed(files[0].columns)}")
+
+
+def _columns(files: list[Recording], judge_values: bool) -> dict[str, Column]:
+    """Return the roles in the commonest set of columns. A file that lacks a sensor is refused later."""
+    usual = Counter(file.channels for file in files).most_common(1)[0][0]
+    first = next(file for file in files if file.channels == usual)
+    columns = first.roles()
+    if judge_values:
+        sensors = [name for name in having(columns, "sensor") if not columns[name].is_stated]
+        alike = dict.fromkeys(file.whole or file for file in files)
+        keys = set(map(channel_key, sensors))
+        columns |= patterns.judge(
+            [one for one in alike if keys <= set(map(channel_key, one.channels))], sensors
+        )
+    return columns
+
+
+def _sensors(files: list[Recording], columns: dict[str, Column], notes: list[str]) -> list[str]:
+    """Return the sensors that are not missing too often, and note the columns that are left out."""
+    chosen = having(columns, "sensor")
+    gaps = [np.isnan(file.select(chosen).values).mean(axis=0) for file in files]
+    share, lost = np.mean(gaps, axis=0), np.mean(np.equal(gaps, 1), axis=0)
+    gappy = [
+        n for n, a, b in zip(chosen, share, lost, strict=True) if a > MOST_MISSING or b > MOST_MISSING / 4
     ]
-    if not found:
-        raise EnoseError(f"{data} holds no recordings: no file ends in {', '.join(SUFFIXES)}")
-    return found
-
-
-def read_files(
-    paths: list[Path], missing: Sequence[float], progress: Progress | None, notes: list[str]
-) -> Iterator[Recording]:
-    files = {path.resolve(): (data, path) for data in paths for path in _files(data)}  # none counts twice
-    by_folder = len({path.parent for path in paths if path.is_file()}) > 1
-    noted: set[str] = set()
-    for done, (data, path) in enumerate(files.values()):
-        if progress:
-            progress("Reading recordings", done, len(files))
-        try:
-            recording = read(path, missing)
-        except NoTable as error:
-            if path == data:
-                raise
-            notes.append(f"{error}, and was left out")
-            continue
-        for note in recording.notes:
-            note = f"{path}: {note}" if note.startswith("line") else note
-            if note not in noted:
-                notes.append(note)
-                noted.add(note)
-        label, sitting = None if LOG_NAME.fullmatch(path.name) else path.name.split(".")[0], str(data)
-        if path == data and recording.row_labels is None:  # named one by one, as by a shell's *
-            sitting = "files"
-            label = path.resolve().parent.name if by_folder and path.name.count(".") < 2 else label
-        elif path.parent != data and path != data:
-            label, sitting = path.parent.name, str(path.parent.parent)
-        yield replace(recording, label=label and normalize("NFC", label), sitting=sitting)
-
-
-def _folders_that_look_like_sittings(files: list[Recording]) -> list[str]:
-    """In DATA/kitchen/tea.1.csv the folder is the label, though the user may well mean the file's name."""
-    named: dict[Path, set[str]] = defaultdict(set)
-    for file in files:
-        path = Path(file.source)
-        if file.row_labels is None and file.label == path.parent.name and path.name.count(".") > 1:
-            named[path.parent].add(path.name.split(".")[0])
-    if len(named) < 2 or len(shared := set.intersection(*named.values())) < 2:
-        return []
-    return [
-        f"the folders are taken as the classes. If the classes are {listed(sorted(shared), 3)}, as the "
-        f"files' names suggest, give each folder as its own DATA: {listed(map(str, named), 3)}"
-    ]
+    others = [name for name in files[0].channels if name in columns and name not in chosen]
+    if plain := [name for name in others if names.role(name) != "smell" and columns[name].role != "target"]:
+        notes.append(f"not taken as smell channels: {listed(plain)}")
+    reasons: dict[Column, list[str]] = {}
+    for name in others:
+        if name not in plain and not columns[name].is_stated:
+            reasons.setdefault(columns[name], []).append(name)
+    notes += [f"left out {listed(some)}, as a {one.role}: {one.reason}" for one, some in reasons.items()]
+    if gappy:
+        notes.append(f"left out, as too often missing: {listed(gappy)}")
+        columns.update(dict.fromkeys(gappy, Column("sensor", "it is too often missing, and is left out")))
+    if len(gappy) == len(chosen):
+        raise EnoseError(
+            f"none of the columns {listed(columns)} is a usable smell channel: name them with --channels"
+        )
+    return [name for name in chosen if name not in gappy]
 
 
 def _exposures(files: list[Recording], notes: list[str]) -> list[Recording]:
-    parts = [[file] if file.whole else file.exposures() for file in files]
-    notes += [
-        f"{f.source} has no sample phase, and was left out"
-        for f, p in zip(files, parts, strict=True)
-        if not p
-    ]
-    exposures = [exposure for part in parts for exposure in part]
+    exposures = []
+    for file in files:
+        parts = [file] if file.whole else file.exposures()
+        if not parts:
+            notes.append(f"{file.source} has no sample phase, and was left out")
+        if window := file.settings.window:
+            log = (file.whole or file).source
+            parts = [one for part in parts for one in shapes.windows(part, window, log)]
+        exposures += parts
+    if not exposures:
+        raise EnoseError("; ".join(["found no recordings", *notes[-3:]]))
+    if any(file.row_is_sample and not file.settings.rows and file.row_labels is not None for file in files):
+        notes.append("each row is taken as a sample of its own. If the rows are a log, give --rows series")
     spellings = Counter(exposure.label for exposure in exposures)
     if list(spellings) == [None]:
         raise EnoseError(
@@ -174,40 +185,20 @@ def _exposures(files: list[Recording], notes: list[str]) -> list[Recording]:
 
 
 def _asked_for(first: Recording, channels: Sequence[str]) -> list[str]:
-    """The channels as the files spell them."""
+    """Return the channels as the files spell them."""
     keys = [channel_key(name) for name in channels]
     if len(set(keys)) < len(keys):
         raise EnoseError(f"the channel {Counter(keys).most_common(1)[0][0]} is named twice")
     first.select(channels)
-    spelled = {channel_key(name): name for name in first.channels}
+    spelled = {channel_key(name): name for name in (*first.channels, *first.other_numbers)}
     return [spelled[key] for key in keys]
-
-
-def _smell_channels(recordings: list[Recording], notes: list[str]) -> list[str]:
-    """Those of the commonest set of columns. A file that lacks one is then named, not passed over."""
-    headers = Counter(recording.channels for recording in recordings)
-    names = headers.most_common(1)[0][0]
-    chosen = smell_channels(names)
-    if others := [name for name in names if name not in chosen]:
-        notes.append(f"not taken as smell channels: {', '.join(others)}")
-    gaps = [np.isnan(recording.select(chosen).values).mean(axis=0) for recording in recordings]
-    share, lost = np.mean(gaps, axis=0), np.mean(np.equal(gaps, 1), axis=0)
-    if gappy := [
-        n for n, a, b in zip(chosen, share, lost, strict=True) if a > MOST_MISSING or b > MOST_MISSING / 4
-    ]:
-        notes.append(f"left out, as too often missing: {', '.join(gappy)}")
-    chosen = [name for name in chosen if name not in gappy]
-    if not chosen:
-        raise EnoseError(
-            f"none of the columns {', '.join(names)} is a usable smell channel: name them with --channels"
-        )
-    return chosen
 
 
 def _usable(recordings: list[Recording], channels: list[str], notes: list[str]) -> list[Recording]:
     empty = [recording for recording in recordings if not len(recording.select(channels).exposure)]
     if len(empty) == len(recordings):
         raise EnoseError(f"no sample row has a value in every channel; {notes[-1]}")
-    notes += [f"{recording.source} has no complete sample row, and was left out" for recording in empty]
+    if empty:
+        notes.append(f"left out, with no complete sample row: {listed((one.source for one in empty), 5)}")
     left_out = set(empty)
     return [recording for recording in recordings if recording not in left_out]

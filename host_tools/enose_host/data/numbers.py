@@ -7,10 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from enose.errors import EnoseError
-from enose_host.data.recording import Array
+from enose_host.data.arrays import Array
 
-WORDS_FOR_MISSING = ("nan", "na", "n/a", "#n/a", "<na>", "null", "none", "inf", "-inf", "ovf")
-MISSING = {"", "-", "--", "–", "—", "?", *WORDS_FOR_MISSING}
+MISSING = {
+    *("", "-", "--", "---", "–", "—", "?", "nan", "-nan", "na", "n/a", "<na>", "null", "none"),
+    *("inf", "-inf", "infinity", "-infinity", "ovf", "err", "error", "unavailable", "unknown"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+}
 NUMBER = re.compile(
     r"[-+]?(\d+([.,]\d+|\.)?|[.,]\d+|[1-9]\d{0,2}([.,'’\xa0\u202f]\d{3})+([.,]\d+)?)(e[-+]?\d+)?", re.I
 )
@@ -18,10 +21,11 @@ NUMBER = re.compile(
 TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 OVERFLOW = 2**32 - 1  # what a 32-bit logger writes for a failed read
 LARGEST = 1e30  # anything beyond is a fault code, and would overflow a board's float32
+FAULT_CODES = (-127, -200, -999, -999.9, -999.99, -9999, -99999, -32768)
 
 
 def _plain(cell: str) -> str:
-    """A spreadsheet's accounting format writes -24.1 as (24.1)."""
+    """Return the cell in ASCII. A spreadsheet's accounting format writes -24.1 as (24.1)."""
     cell = cell.strip() if cell.isascii() else cell.strip().translate(TO_ASCII)
     return "-" + cell[1:-1] if cell[:1] == "(" and cell[-1] == ")" else cell
 
@@ -45,11 +49,16 @@ class Numbers:
         points_only = any("." in cell for cell in sample) and not any("," in cell for cell in sample)
         marks = {",": "," if points_only else "."} | dict.fromkeys("'’\xa0\u202f" + self.thousands)
         self.marks = str.maketrans(marks)
+        self.decimal = "," if self.thousands != "," and any("," in cell for cell in sample) else "."
 
     def convert(self, cells: Sequence[str], lines: Sequence[int], name: str) -> Array:
-        """NaN where a value is missing."""
+        """Return the cells as floats, with NaN where a value is missing."""
         try:
-            plain = [cell.translate(self.marks) for cell in cells] if self.thousands == "." else cells
+            plain = (
+                [cell.translate(self.marks) for cell in cells]
+                if self.decimal == "," or self.thousands
+                else cells
+            )
             return np.fromiter(map(float, plain), float, len(cells))
         except ValueError:
             return np.array([self._one(cell, line, name) for cell, line in zip(cells, lines, strict=True)])
@@ -66,12 +75,30 @@ class Numbers:
             ) from None
 
 
-def blank_faults(values: Array, missing: Sequence[float]) -> Array:
-    """Fault codes, and the values that the user named, become NaN."""
-    values[(values > LARGEST) | (values < -LARGEST)] = np.nan
+def blank_faults(values: Array, missing: Sequence[float]) -> float | None:
+    """Set a column's fault codes, and the `missing` values, to NaN. Return a code that was only inferred.
+
+    A code such as -200 is inferred where no other reading comes near it.
+    """
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if low < -LARGEST or high > LARGEST:
+        values[np.abs(values) > LARGEST] = np.nan
     for code in (OVERFLOW, *missing):
-        values[values == code] = np.nan
-    return values
+        if low <= code <= high:
+            values[values == code] = np.nan
+    if low in FAULT_CODES and low not in missing and not np.any((values > low) & (values < low / 4)):
+        values[values == low] = np.nan
+        return float(low)
+    return None
+
+
+def numbers_or_text(cells: Array, lines: Array, name: str, separator: str = ";") -> Array:
+    """Return a column of strings as floats if most of its values are numbers, and otherwise unchanged."""
+    filled = cells[cells != ""]
+    sample = filled[:: len(filled) // 200 + 1].tolist()
+    if sum(map(is_text, sample)) > sum(map(is_number, sample)):
+        return cells
+    return Numbers(sample, separator).convert(cells.tolist(), lines.tolist(), name)
 
 
 def _thousands_mark(sample: list[str], separator: str) -> str:

@@ -14,7 +14,7 @@ VOLTS = re.compile(r"([-+]?\d+\.?\d*(e[-+]?\d+)?) ?v?", re.I)
 
 
 def as_scan(table: Recording) -> Recording:
-    """A list of points, or a matrix under a row of compensation voltages. Other tables are left alone."""
+    """Convert a list of points, or a matrix under a row of compensation voltages. Other tables stay."""
     keys = [re.split(r"[ (\[_]", name.lower())[0] for name in table.channels]
     if keys.count("usv") == keys.count("ucv") == 1:
         return _from_points(table, keys)
@@ -30,7 +30,7 @@ def as_scan(table: Recording) -> Recording:
     if not _is_axis(top[has_usv:]) or has_usv and not _is_monotonic(body.values[:, 0]):
         return table
     names = channel_names(top[has_usv:].tolist(), ("ucv",))[not has_usv :]
-    return replace(body, channels=tuple(names), unnamed_columns=0)
+    return replace(body, channels=tuple(names), unnamed_columns=0, columns={})
 
 
 def _volts(name: str) -> float:
@@ -43,7 +43,7 @@ def _is_monotonic(values: Array) -> bool:
 
 
 def _is_axis(values: Array) -> bool:
-    """Evenly spaced, but for rounding. Columns that are numbered from 0 or 1 are no voltages."""
+    """Say whether values are evenly spaced. Columns that are numbered from 0 or 1 are no voltages."""
     steps = np.diff(values)
     counts = (steps == 1).all() and values[0] in (0, 1)
     even = _is_monotonic(values) and np.ptp(steps) < 0.25 * np.abs(steps).min()
@@ -51,7 +51,7 @@ def _is_axis(values: Array) -> bool:
 
 
 def _from_points(table: Recording, keys: list[str]) -> Recording:
-    """A row a point: Usv, Ucv, and either the instrument's two intensities or one other column."""
+    """Each row is one point: Usv, Ucv, and either the instrument's two intensities or one other column."""
     columns = dict(zip(keys, table.values.T.tolist(), strict=True))
     others = [name for name, key in zip(table.channels, keys, strict=True) if key not in ("usv", "ucv")]
     both = all(name.lower() in columns for name in SERIES)
@@ -65,5 +65,8 @@ def _from_points(table: Recording, keys: list[str]) -> Recording:
     ucv, rows = parse({"MeasurementData": {name: columns.get(name.lower(), only) for name in SERIES}}, "it")
     names = channel_names(ucv) if both else channel_names(ucv, ("ucv",))
     return replace(
-        table.take(slice(len(rows))), channels=tuple(names), values=np.array(rows)[:, : len(names)]
+        table.take(slice(len(rows))),
+        channels=tuple(names),
+        values=np.array(rows)[:, : len(names)],
+        columns={},
     )

@@ -1,6 +1,7 @@
 """What a node would say of a recording, for any kind of model. This needs only the plain install."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -12,11 +13,14 @@ from enose.model.exposure_runner import ExposureRunner
 from enose.model.file import Model
 from enose.model.log_runner import LogRunner
 from enose.types import Row, Table
+from enose_host.data import misfit, shapes
 from enose_host.data.quality import flaws
 from enose_host.data.recording import Array, Recording
+from enose_host.data.settings import ReadSettings
 from enose_host.durations import HOUR_MS, format_ms
 
 CHUNK_ROWS = 4096
+ROW = "#row"  # the name under which a window keeps its rows' numbers
 
 
 def for_model(recording: Recording, model: Model) -> Recording:
@@ -26,6 +30,47 @@ def for_model(recording: Recording, model: Model) -> Recording:
     recording = recording.select(model.channels)
     check_period(model, recording.period_ms, recording.source)
     return recording
+
+
+def misfit_of(recording: Recording, model: Model) -> str | None:
+    """Return why a recording is not the kind of input that the model was trained on, or None."""
+    return misfit.cause(recording.select(model.channels), model.about().get("input"), model.follows == "log")
+
+
+def check_fit(recording: Recording, model: Model) -> None:
+    if cause := misfit_of(recording, model):
+        raise EnoseError(f"{recording.source} does not fit the model: {cause}")
+
+
+def settings_for(model: Model, given: ReadSettings) -> ReadSettings:
+    """Add the model's sample period, which can decide the unit of a time column."""
+    return replace(given, expected_ms=model.period_ms or model.about().get("row_ms"))
+
+
+def exposures_for(recording: Recording, model: Model) -> list[Recording]:
+    """Cut a recording into what the model judges. One that learned from single rows judges each row."""
+    about = model.about()
+    is_bare = all(part is None for part in (recording.time_s, recording.phase, recording.row_ids))
+    if is_bare and about.get("rows") == about.get("recordings", 0) and recording.settings.rows != "series":
+        recording = replace(recording, row_ids=np.arange(len(recording.values)))
+    return [one for one in recording.exposures() if len(one.exposure)] or [recording]
+
+
+def timeline(recording: Recording, window: str) -> Iterator[tuple[Table, Recording]]:
+    """Yield each window of a log, with its number, its first and last row, and its hours from the start."""
+    numbered = recording.other_numbers | {ROW: np.arange(len(recording.values))}
+    log = replace(recording, row_labels=None, other_numbers=numbered)
+    pieces = (one for part in log.exposures() for one in shapes.windows(part, window, log.source))
+    start_s = None if log.time_s is None else np.fmin.reduce(log.time_s)
+    for number, piece in enumerate((one for one in pieces if len(one.exposure)), 1):
+        rows = (
+            piece.other_numbers[ROW]
+            if piece.phase is None
+            else piece.other_numbers[ROW][piece.phase == "sample"]
+        )
+        hours = np.nan if log.time_s is None else (log.time_s[rows[0]] - start_s) / 3600
+        place = {"window": number, "first_row": int(rows[0]) + 1, "last_row": int(rows[-1]) + 1}
+        yield place | {"hours": None if np.isnan(hours) else round(float(hours), 4)}, piece
 
 
 def remarks(recording: Recording, models: Sequence[Model]) -> Iterator[str]:

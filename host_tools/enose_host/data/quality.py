@@ -13,7 +13,7 @@ MOST_NAMED = 8
 
 
 def flaws(recordings: Iterable[Recording]) -> list[str]:
-    """A line on missing values and one on constant channels, where there are any."""
+    """Return a line on missing values and one on constant channels, where there are any."""
     missing: Counter[str] = Counter()
     stuck: Counter[str] = Counter()
     count = 0

@@ -1,127 +1,246 @@
-"""One file as a Recording."""
+"""Reading a file, or a table in memory, as recordings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
 
 from enose.errors import EnoseError
-from enose_host.data import plot_tables, times
-from enose_host.data.names import role, words
-from enose_host.data.numbers import blank_faults
-from enose_host.data.recording import PHASES, Array, Recording
-from enose_host.data.table import Table, read_table
+from enose_host.data import clocks, names, phases, plot_tables, roles, shapes
+from enose_host.data.arrays import Array
+from enose_host.data.importers import formats, long_tables
+from enose_host.data.importers.text import NOISE, NOT_UTF8
+from enose_host.data.numbers import blank_faults, numbers_or_text
+from enose_host.data.recording import Recording
+from enose_host.data.roles import Column, having
+from enose_host.data.settings import DEFAULTS, NONE, ReadSettings, for_file
+from enose_host.data.table import DataTable, as_text, distinct_names, is_numeric, mapped
+from enose_host.durations import parse_ms
+from enose_host.wording import listed
+
+MAX_PARTS = 1000
+WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d\s]{1,5}")
 
 
-def read(path: Path | str, missing: Sequence[float] = ()) -> Recording:
-    """The whole file, with every column of numbers as a channel. `missing` are values that mean none."""
-    path = Path(path)
-    if not path.is_file():
-        raise EnoseError(
-            f"{path} is a folder: name the files in it" if path.is_dir() else f"{path}: no such file"
-        )
-    if path.suffix.lower() == ".json":
-        from enose_host.data import ionvision
+def read(path: Path | str, settings: ReadSettings = DEFAULTS) -> Recording:
+    """Read a file that holds one log. Every column of numbers but the time is among its channels."""
+    found = read_all(path, settings)
+    if len(found) > 1:
+        raise EnoseError(f"{path} holds {listed(one.part for one in found)}: choose one with --sheet")
+    return found[0]
 
-        return ionvision.read(path)
+
+def read_all(
+    path: Path | str, settings: ReadSettings = DEFAULTS, data: Path | None = None
+) -> list[Recording]:
+    """Read a file as one recording for each sheet, device or sitting. `data` is the folder that was named."""
+    settings = for_file(settings, Path(path), data)
     try:
-        return plot_tables.as_scan(_recording(read_table(path), str(path), missing))
+        return from_tables(formats.read(Path(path), settings.sheet), str(path), settings)
     except EnoseError as error:
         raise type(error)(f"{path}: {error}") from None
 
 
-def _recording(table: Table, source: str, missing: Sequence[float]) -> Recording:
-    time_s, phase, labels = _time(table), _phase(table), _text(table, "label")
-    ids = _text(table, "id")
-    if (
-        ids is not None
-        and len(set(ids)) == len(ids)
-        and (labels is None or time_s is not None or phase is not None)
-    ):
-        ids = None  # it counts rows, not recordings
-    if labels is not None and not any(labels[1:]):
-        labels[:] = labels[0]  # typed once, at the top
-    if not table.numbers:
-        raise EnoseError("it has no channel of numbers")
-    notes = table.notes + [_unused(name, table) for name in table.texts if role(name) == "smell"]
-    values = blank_faults(np.column_stack(list(table.numbers.values())), missing)
-    return Recording(
-        source,
-        tuple(table.numbers),
-        values,
-        time_s=time_s,
-        phase=phase,
-        row_labels=labels,
-        row_ids=ids,
-        notes=tuple(notes),
-        unnamed_columns=0 if table.has_header else len(table.numbers),
+def from_tables(tables: list[DataTable], source: str, settings: ReadSettings) -> list[Recording]:
+    """Give each column its role, and return the recordings."""
+    parts = [part for table in tables for part in _parts(_renamed(table, settings.names), settings)]
+    has_several = len(parts) > 1
+    if settings.sheet and has_several:
+        chosen = [part for part in parts if settings.sheet.casefold() in part.part.casefold().split("#")]
+        if not chosen:
+            raise EnoseError(f"it has no part '{settings.sheet}'. It has {listed(one.part for one in parts)}")
+        parts = chosen
+    return [
+        plot_tables.as_scan(_recording(part, f"{source}#{part.part}" if has_several else source, settings))
+        for part in parts
+    ]
+
+
+def _renamed(table: DataTable, given: tuple[str, ...]) -> DataTable:
+    """Apply the user's names: one for each column in order, or some as OLD=NEW."""
+    if not given:
+        return table
+    own = [name for name in table.columns if name not in table.added]
+    if all("=" in name for name in given):
+        new = {table.find(old): name.strip() for old, _, name in (one.partition("=") for one in given)}
+    elif len(given) == len(own):
+        new = dict(zip(own, given, strict=True))
+    else:
+        raise EnoseError(f"--names has {len(given)} names, but it has {len(own)} columns: {listed(own)}")
+    changed = distinct_names(new.get(name) or name for name in table.columns)
+    return replace(
+        table,
+        columns=dict(zip(changed, table.columns.values(), strict=True)),
+        has_header=table.has_header or "=" not in given[0],
     )
 
 
-def _unused(name: str, table: Table) -> str:
+def _parts(table: DataTable, settings: ReadSettings) -> Iterator[DataTable]:
+    """Split a table by its column of sittings or devices, and give each sensor of a long table a column."""
+    long = long_tables.columns_of(table, settings.sitting_column)
+    columns = roles.assign(table, settings)
+    splits = [name for name in having(columns, "sitting") if not long or name not in long[0]]
+    for part in _split(table, splits[0], columns[splits[0]].is_stated) if splits else [table]:
+        if long:
+            any_unit = replace(settings, time_unit=settings.time_unit or "s")
+            part = long_tables.widened(part, *long, clocks.choose(part, dict(columns), any_unit))
+        yield part
+
+
+def _split(table: DataTable, name: str, is_stated: bool) -> list[DataTable]:
+    values, places = np.unique(as_text(table.columns[name]).astype(str), return_inverse=True)
+    if len(values) > MAX_PARTS and is_stated:
+        raise EnoseError(f"the column '{name}' has {len(values):,} sittings, and the limit is {MAX_PARTS:,}")
+    if len(values) < 2 or (not is_stated and len(values) > min(MAX_PARTS, len(places) / 2)):
+        return [table]
+    is_interleaved = np.count_nonzero(np.diff(places)) > max(len(places) / 2, 2 * len(values))
+    groups = np.split(np.argsort(places, kind="stable"), np.cumsum(np.bincount(places))[:-1])
+    kind = "device" if is_interleaved else "sitting"
+    return [
+        replace(table.take(rows), part=f"{table.part}#{value}".lstrip("#"), part_kind=kind)
+        for value, rows in sorted(zip(values, groups, strict=True), key=lambda pair: pair[1][0])
+    ]
+
+
+def _recording(table: DataTable, source: str, settings: ReadSettings) -> Recording:
+    for name in filter(None, map(table.find, settings.targets)):
+        if table.columns[name].dtype.kind == "O":  # a column named `label` or `id` is read as text
+            table.columns[name] = numbers_or_text(table.columns[name], table.lines, name)
+    columns = roles.assign(table, settings)
+    time_s = clocks.choose(table, columns, settings)
+    if time_s is None and settings.period:
+        time_s = np.arange(len(table.lines)) * parse_ms(settings.period, "the period") / 1000
+    phase, cycles = _phase(table, columns, settings)
+    labels, ids = _text(table, columns, "label"), _text(table, columns, "id")
+    numeric = {name: column for name, column in table.columns.items() if is_numeric(column)}
+    hidden = [*having(columns, "time", "label", "id", "phase"), *table.unnamed]
+    channels = [name for name in numeric if name not in hidden]
+    _check_texts(table, columns, channels)
+    recording = Recording(
+        source,
+        tuple(channels),
+        _values(table, channels, settings),
+        time_s=time_s,
+        phase=phase,
+        row_labels=labels,
+        row_ids=cycles if ids is None else ids,
+        notes=tuple(filter(None, [*table.notes, phases.remarks_note(table, phase is not None)])),
+        unnamed_columns=0 if table.has_header else len(numeric),
+        other_numbers={name: numeric[name] for name in hidden if name in numeric},
+        columns=columns,
+        label_candidates=()
+        if labels is not None or settings.label_column
+        else roles.label_candidates(table, columns),
+        stated_period_ms=table.period_ms,
+        format=table.format,
+        part=table.part,
+        part_kind=table.part_kind,
+        settings=settings,
+    )
+    return _oldest_first(_with_exposures(recording, table))
+
+
+def _phase(
+    table: DataTable, columns: dict[str, Column], settings: ReadSettings
+) -> tuple[Array | None, Array | None]:
+    """Return each row's phase, and its cycle where marker lines give one."""
+    if settings.phase_column == NONE:
+        return None, None
+    for name in [] if having(columns, "phase") else having(columns, "text", "status", "counter"):
+        if not columns[name].is_stated and phases.holds_phases(table.columns[name], settings.markers):
+            columns[name] = Column("phase", "it holds the names of phases")
+            break
+    if found := having(columns, "phase"):
+        return phases.from_column(table, found[0], settings.markers), None
+    marked = phases.from_markers(table, settings.markers)
+    if settings.markers and not marked:
+        table.notes.append(f"no line marks a sample as {listed(settings.markers)}, so all rows are exposure")
+    return marked or (None, None)
+
+
+def _text(table: DataTable, columns: dict[str, Column], role: str) -> Array | None:
+    """Return the cells of the column with this role, or None if it is absent or empty."""
+    found = having(columns, role)
+    if not found:
+        return None
+    cells = mapped(as_text(table.columns[found[0]]), _clean)
+    if not any(cells):
+        return None
+    if role == "label" and not any(cells[1:]):
+        cells[:] = cells[0]  # typed once, at the top
+    return cells
+
+
+def _clean(cell: str) -> str:
+    """An accent may be one character or two, as macOS writes it. A spreadsheet may write class 1 as 1.0."""
+    if "\ufffd" in cell:
+        raise EnoseError(NOT_UTF8)
+    cell = " ".join(NOISE.sub("", normalize("NFC", cell)).split())
+    return cell.removesuffix(".0") if cell.removesuffix(".0").isdecimal() else cell
+
+
+def _check_texts(table: DataTable, columns: dict[str, Column], channels: list[str]) -> None:
     """A column of words is a remark. One of numbers with something attached is a channel gone wrong."""
-    cells = table.texts[name]
-    if sum(bool(re.fullmatch(r"[-+]?[\d.,]+ ?[^\d\s]{1,5}", cell)) for cell in cells) * 2 > len(cells):
-        line, cell = next(pair for pair in zip(table.lines, cells, strict=True) if pair[1])
-        raise EnoseError(
-            f"line {line} has {cell!r} in the column '{name}'. Put the unit in the header instead"
-        )
-    return f"the column '{name}' holds text, and is not a channel"
-
-
-def _named(columns: dict[str, Array] | dict[str, list[str]], kind: str) -> str | None:
-    """The column with this role; one that is named exactly so comes first."""
-    found = [name for name in columns if role(name) == kind]
-    return min(found, key=lambda name: name.lower() != kind, default=None)
-
-
-def _text(table: Table, kind: str) -> Array | None:
-    name = _named(table.texts, kind)
-    if not name or not any(table.texts[name]):
-        return None
-    # An accent may be one character or two, as macOS writes it.
-    return np.array([normalize("NFC", cell) for cell in table.texts[name]], object)
-
-
-def _phase(table: Table) -> Array | None:
-    cells = _text(table, "phase")
-    if cells is None:
-        return None
-    known = {cell: "".join(words(cell)).replace("exposure", "sample") for cell in set(cells)}
-    phases, phase = [], ""
-    for line, cell in zip(table.lines, cells, strict=True):
-        phase = known[cell] or phase  # typed only where it changes
-        if phase not in PHASES:
+    for name in having(columns, "text"):
+        cells = table.columns[name][:200]
+        odd = [row for row, cell in enumerate(cells) if WITH_UNIT.fullmatch(str(cell))]
+        if 2 * len(odd) > len(cells):
             raise EnoseError(
-                f"line {line} has the phase {cell[:40]!r}, which is not one of {', '.join(PHASES)}"
+                f"line {table.lines[odd[0]]} has {cells[odd[0]]!r} in the column '{name}'. "
+                f"Put the unit in the header instead, or give --ignore {name}"
             )
-        phases.append(phase)
-    return np.array(phases)
+        table.notes.append(f"the column '{name}' holds text, and is not a channel")
+    for name in table.unnamed:
+        if name != "column1" and name in columns:
+            table.notes.append(f"{name} has numbers but no name, and was left out. --names can name it")
+    if not channels:
+        raise EnoseError("it has no channel of numbers")
 
 
-def _time(table: Table) -> Array | None:
-    if name := _named(table.numbers, "time") or _counting_t(table):
-        values = table.numbers.pop(name)
-        return None if np.isnan(values).all() else times.from_numbers(values, name)
-    clocks, dates = _text(table, "time"), _text(table, "date")
-    if clocks is None:
-        # A date alone is the time only of a log with a row a day, or where it includes the clock.
-        return (
-            times.from_text(list(dates), table.lines)
-            if dates is not None and len(set(dates)) * 2 > len(dates)
-            else None
-        )
-    if dates is not None and all(times.CLOCK.match(cell) for cell in clocks[:1]):
-        clocks = dates + " " + clocks
-    return times.from_text(list(clocks), table.lines)
+def _values(table: DataTable, channels: list[str], settings: ReadSettings) -> Array:
+    """Return (rows, channels). The copy is made a column at a time, which is the fastest way."""
+    values = np.array([table.columns[name] for name in channels])
+    codes = {blank_faults(column, settings.missing) for column in values} - {None}
+    table.notes += [f"{code:g} is far below all other values, and is taken as missing" for code in codes]
+    return values.T
 
 
-def _counting_t(table: Table) -> str | None:
-    """A column named t is the time if it rises evenly, and otherwise a temperature."""
-    for name in ("t", "T"):
-        steps = np.diff(table.numbers.get(name, []))
-        if len(steps) > 2 and steps.min() > 0.8 * steps.max() > 0 and next(iter(table.numbers)) == name:
-            return name
-    return None
+def _with_exposures(recording: Recording, table: DataTable) -> Recording:
+    """Decide what tells the exposures apart: the id column, the labels, or every row."""
+    ids, labels, rows = recording.row_ids, recording.row_labels, recording.settings.rows
+    is_log = recording.time_s is not None or recording.phase is not None
+    is_stated = bool(recording.settings.id_column)
+    if ids is not None and not is_stated and (labels is None or is_log) and len(set(ids)) == len(ids):
+        ids = None  # it counts rows, not recordings
+    if not rows and not recording.settings.window and ids is None and recording.phase is None:
+        sensors = [
+            recording.channels.index(n)
+            for n in having(recording.columns, "sensor")
+            if n in recording.channels
+        ]
+        is_scan = "usv" in names.words(" ".join(recording.channels[:3]))
+        if table.row_is_sample or (
+            labels is not None
+            and not is_scan
+            and shapes.rows_are_samples(labels, recording.values[: shapes.SAMPLE_ROWS, sensors], is_log)
+        ):
+            rows = "samples"
+    if rows == "samples":
+        return replace(recording, row_ids=np.arange(len(recording.values)), row_is_sample=True)
+    return replace(recording, row_ids=ids)
+
+
+def _oldest_first(recording: Recording) -> Recording:
+    """Some services export the newest row first."""
+    time_s = recording.time_s
+    if time_s is None or len(time_s) < 3 or not time_s[0] > time_s[-1] or np.any(np.diff(time_s) > 0):
+        return recording
+    if 2 * np.count_nonzero(np.diff(time_s)) < len(time_s):
+        return recording
+    turned = recording.take(slice(None, None, -1))
+    return replace(
+        turned, notes=(*recording.notes, "the newest row comes first, so the rows were turned round")
+    )

@@ -1,18 +1,17 @@
 """A recording in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from enose.errors import EnoseError
-from enose.model.compatibility import columns
+from enose.model.compatibility import channel_key, columns
+from enose_host.data.arrays import Array as Array
 from enose_host.data.grids import check_grid
-
-Array = np.ndarray[Any, Any]
-PHASES = ("baseline", "sample", "purge", "rest", "warmup")
+from enose_host.data.roles import Column, of_channels
+from enose_host.data.settings import DEFAULTS, ReadSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +30,44 @@ class Recording:
     notes: tuple[str, ...] = ()  # what the reader passed over
     unnamed_columns: int = 0  # how many its file has, where that has no header
     whole: "Recording | None" = None  # the labelled file that `enose_host.read` cut this from
+    log: str = ""  # the log that this window was cut from
+    row_is_sample: bool = False  # the file is a table of separate samples, not a log
+    other_numbers: dict[str, Array] = field(default_factory=dict)  # a time or label column, as written
+    columns: dict[str, Column] = field(default_factory=dict)  # the role of each column in the file
+    label_candidates: tuple[str, ...] = ()  # columns that may hold the labels, in a file that has none
+    stated_period_ms: int | None = None  # where the format states it
+    format: str = "table"
+    part: str = ""  # its sheet, sitting or device in the file
+    part_kind: str = "sheet"
+    settings: ReadSettings = DEFAULTS  # those that it was read with
 
     def select(self, channels: Sequence[str]) -> "Recording":
-        """These channels, in this order, matched by name in any case."""
+        """Return the recording with these channels, in this order. Names match in any case."""
         if tuple(channels) == self.channels:
             return self
         if "usv" in self.channels:
             check_grid(channels, self.channels, self.source)
-        places = columns(list(channels), self.channels, self.source)
-        return replace(self, channels=tuple(channels), values=self.values.take(places, axis=1))
+        present, values = self.channels, self.values
+        wanted = set(map(channel_key, channels))
+        for name, column in self.other_numbers.items():
+            if channel_key(name) in wanted and name not in present:
+                present, values = (*present, name), np.c_[values, column]
+        places = columns(list(channels), present, self.source)
+        return replace(self, channels=tuple(channels), values=np.ascontiguousarray(values[:, places]))
+
+    def column(self, name: str) -> Array:
+        """Return any column of numbers, such as a target, by its name. NaN is a missing value."""
+        return self.select([name]).values[:, 0]
+
+    def roles(self) -> dict[str, Column]:
+        """Return the role of each column. A channel that came from no file has the role of its name."""
+        own = {
+            name: one for name, one in self.columns.items() if name in self.channels or one.role != "sensor"
+        }
+        return own | {name: one for name, one in of_channels(self.channels).items() if name not in own}
 
     def check_width(self, expected: int) -> None:
-        """Columns without names go by their places, which one more or one fewer would shift."""
+        """Refuse a file without a header that has another number of columns, since its names would shift."""
         if expected and self.unnamed_columns not in (0, expected):
             raise EnoseError(
                 f"{self.source} has no header and {self.unnamed_columns} columns, where {expected} are "
@@ -51,13 +76,14 @@ class Recording:
 
     def take(self, rows: slice | Array) -> "Recording":
         names = ("values", "time_s", "phase", "row_labels", "row_ids")
-        return replace(self, **{n: getattr(self, n)[rows] for n in names if getattr(self, n) is not None})
+        arrays = {name: getattr(self, name)[rows] for name in names if getattr(self, name) is not None}
+        return replace(self, other_numbers={n: one[rows] for n, one in self.other_numbers.items()}, **arrays)
 
     def without_baseline(self) -> "Recording":
         return self if self.phase is None else self.take(self.phase != "baseline")
 
     def rows_in(self, phase: str) -> Array:
-        """The complete rows of one phase. Without phases, every row is a sample."""
+        """Return the complete rows of one phase. Without phases, every row is a sample."""
         chosen = np.full(len(self.values), phase == "sample") if self.phase is None else self.phase == phase
         chosen &= ~np.isnan(self.values).any(axis=1)
         return self.values if chosen.all() else self.values[chosen]
@@ -72,8 +98,8 @@ class Recording:
 
     @cached_property
     def period_ms(self) -> int | None:
-        if self.time_s is None:
-            return None
+        if self.time_s is None or self.stated_period_ms:
+            return self.stated_period_ms
         steps = np.diff(self.time_s)
         steps = steps[steps >= 0]
         if len(steps) < 2 or not steps.any():
@@ -83,7 +109,7 @@ class Recording:
         return round(float(step) * 1000) or None
 
     def starts(self) -> list[int]:
-        """The rows at which a new exposure starts: after a sample phase, or with another id or label."""
+        """Return the rows at which an exposure starts: after a sample phase, or with another id or label."""
         cut = np.zeros(max(len(self.values) - 1, 0), bool)
         if self.row_ids is not None:
             cut |= self.row_ids[1:] != self.row_ids[:-1]
@@ -94,7 +120,7 @@ class Recording:
         return [0, *(np.flatnonzero(cut) + 1).tolist()]
 
     def exposures(self) -> list["Recording"]:
-        """Each exposure, with the baseline before it and with its own label."""
+        """Return each exposure, with the baseline before it and with its own label."""
         starts = self.starts()
         parts = [self.take(slice(a, b)) for a, b in zip(starts, [*starts[1:], None], strict=True)]
         parts = [part for part in parts if part.phase is None or (part.phase == "sample").any()]

@@ -1,105 +1,93 @@
-"""A file's table as named columns, of numbers or of text."""
+"""The table that every importer gives."""
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import chain, compress, count, islice
-from pathlib import Path
 
 import numpy as np
 
 from enose.errors import EnoseError
-from enose_host.data import layout
-from enose_host.data.cells import SAMPLE_ROWS, Cells, Row, text_lines
-from enose_host.data.names import role
-from enose_host.data.numbers import Numbers, is_text
-from enose_host.data.recording import Array
+from enose.model.compatibility import channel_key
+from enose_host.data.arrays import Array
 
-CHUNK_CELLS = 50_000
-TEXT_ROLES = ("label", "phase", "id", "date")
-Places = dict[str, int]  # columns, by name
+MAX_COLUMNS = 5000  # the widest scan that a board may ask for has 2,001
+Remark = tuple[int, str]  # a line's number, and its text
+
+
+class NoTable(EnoseError):
+    """The file holds no readings at all. In a folder, such a file is skipped and named."""
 
 
 @dataclass
-class Table:
-    lines: Array  # each row's line in the file
-    numbers: dict[str, Array]
-    texts: dict[str, list[str]]
-    notes: list[str] = field(default_factory=list)
+class DataTable:
+    """Named columns of equal length. A column holds floats, datetime64 values, or strings (as objects)."""
+
+    columns: dict[str, Array]
+    lines: Array  # each row's line in the file, for messages
+    format: str = "table"
+    part: str = ""  # its sheet or device, where a file holds several tables
+    part_kind: str = "sheet"  # or "sitting", or "device" where the parts were recorded side by side
     has_header: bool = True
+    unnamed: list[str] = field(default_factory=list)  # columns of numbers that the header leaves blank
+    added: list[str] = field(default_factory=list)  # columns that the importer made, which `names` skips
+    roles: dict[str, str] = field(default_factory=dict)  # those that the format fixes
+    titles: dict[str, str] = field(default_factory=dict)  # what the file calls a column with a fixed name
+    row_is_sample: bool = False
+    period_ms: int | None = None  # where the format states it
+    remarks: list[Remark] = field(default_factory=list)  # lines of text between the rows
+    notes: list[str] = field(default_factory=list)
+
+    def take(self, rows: slice | Array) -> "DataTable":
+        """Return a table of these rows."""
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows], notes=list(self.notes))
+
+    def find(self, name: str) -> str | None:
+        """Return the column with this name in any case, as the table spells it."""
+        return next((own for own in self.columns if channel_key(own) == channel_key(name)), None)
 
 
-def read_table(path: Path) -> Table:
-    cells = Cells(path)
-    sample = list(islice(cells.rows, SAMPLE_ROWS))
-    found = layout.find(sample)
-    sample = sample[found.first :]
-    named = {name: place for place, name in enumerate(found.names) if name}
-    numeric = {n: place for n, place in named.items() if found.numeric[place] and role(n) not in TEXT_ROLES}
-    texts = {name: place for name, place in named.items() if name not in numeric}
-    has_header = found.header is not None
-    if sample and (tidy := _read_tidy(path, cells.separator, sample[0][0], len(found.names), numeric, texts)):
-        return replace(tidy, has_header=has_header)
-    numbers = Numbers(
-        [row[i] for _, row in sample for i in numeric.values() if i < len(row)], cells.separator
-    )
-    notes: list[str] = []
-    table = _read_rows(_even_rows(chain(sample, cells.rows), found, cells, notes), numbers, numeric, texts)
-    return replace(table, notes=notes, has_header=has_header)
+def is_numeric(column: Array) -> bool:
+    return column.dtype.kind == "f"
 
 
-def _read_tidy(
-    path: Path, separator: str, first_line: int, width: int, numeric: Places, texts: Places
-) -> Table | None:
-    """numpy's parser is several times faster, but takes only a flawless table."""
-    if not separator:
-        return None
-    places = set(numeric.values())
-    kinds = [(str(place), float if place in places else object) for place in range(width)]
-    counter = count(1)
-    lines = compress(islice(text_lines(path), first_line - 1, None), counter)  # passes and counts every line
-    try:
-        rows = np.loadtxt(lines, kinds, comments=None, delimiter=separator, quotechar='"', ndmin=1)
-    except ValueError:
-        return None
-    if len(rows) != next(counter) - 1:
-        return None  # it passed over empty lines, so errors would name the wrong ones
-    return Table(
-        first_line + np.arange(len(rows)),
-        {name: rows[str(place)] for name, place in numeric.items()},
-        {name: [cell.strip() for cell in rows[str(place)]] for name, place in texts.items()},
-    )
+def as_text(column: Array) -> Array:
+    """Return any column as strings. A missing value is an empty string."""
+    if column.dtype.kind == "O":
+        return column
+    values, places = np.unique(column, return_inverse=True)
+    texts = ["" if np.isnan(value) else str(value).removesuffix(".0") for value in values]
+    return np.array(texts, object)[places]
 
 
-def _read_rows(rows: Iterator[Row], numbers: Numbers, numeric: Places, texts: Places) -> Table:
-    lines, parts = [], {name: [np.empty(0)] for name in numeric}
-    words: dict[str, list[str]] = {name: [] for name in texts}
-    while chunk := list(islice(rows, CHUNK_CELLS // (len(numeric) + len(texts)) + 1)):
-        numbered = [line for line, _ in chunk]
-        columns = list(zip(*(row for _, row in chunk), strict=False))
-        lines.append(np.array(numbered))
-        for name, place in numeric.items():
-            parts[name].append(numbers.convert(columns[place], numbered, name))
-        for name, place in texts.items():
-            words[name] += map(sys.intern, map(str.strip, columns[place]))
-    if not lines:
-        raise layout.NoTable("it holds no rows of numbers")
-    return Table(np.concatenate(lines), {name: np.concatenate(parts.pop(name)) for name in numeric}, words)
+def run_starts(column: Array) -> Array:
+    """Return the first row of each run of equal values."""
+    return np.flatnonzero(np.r_[True, column[1:] != column[:-1]][: len(column)])
 
 
-def _even_rows(rows: Iterator[Row], found: layout.Layout, cells: Cells, notes: list[str]) -> Iterator[Row]:
-    """Rows of the table's width, without comments or a repeat of the header."""
-    width = len(found.names)
-    # Trailing cells may be left off only where nothing that counts is lost.
-    needed = 1 + max(
-        i for i, name in enumerate(found.names) if name and (found.numeric[i] or role(name) != "smell")
-    )
-    for line, row in rows:
-        if row == found.header or (row[0][:1] == "#" and layout.is_comment(row)):
-            continue
-        if len(row) < needed and line == cells.unfinished_line and not all(map(is_text, row)):
-            notes.append(f"line {line}, the last, is unfinished and was left out")
-        elif len(row) < needed or (len(row) > width and any(map(str.strip, row[width:]))):
-            raise EnoseError(f"line {line} has {len(row)} cells, but the table has {width} columns")
-        else:
-            yield line, row if len(row) >= width else row + [""] * (width - len(row))
+def mapped(column: Array, change: Callable[[str], str], dtype: type = object) -> Array:
+    """Apply `change` to a column of strings, once for each distinct string."""
+    starts = run_starts(column)
+    changed = {cell: change(cell) for cell in dict.fromkeys(column[starts])}
+    runs: Array = np.array([changed[cell] for cell in column[starts]], dtype)
+    return np.repeat(runs, np.diff(starts, append=len(column)))
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Number the repeats of a name: `mix`, `mix_2`. Empty names stay empty."""
+    names = list(names)
+    check_width(len(names))
+    taken, seen = {channel_key(name) for name in names}, dict[str, int]()
+    for place, name in enumerate(names):
+        key = channel_key(name)
+        if key and key in seen:
+            while channel_key(names[place]) in taken:
+                seen[key] += 1
+                names[place] = f"{name}_{seen[key]}"
+            taken.add(channel_key(names[place]))
+        seen.setdefault(key, 1)
+    return names
+
+
+def check_width(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise EnoseError(f"it has {count:,} columns, and the limit is {MAX_COLUMNS:,}: is a row a sample?")

@@ -46,14 +46,15 @@ def rig_source(config: Table, port: Port, paths: list[str], simulate: bool) -> R
     return open_source(config, hardware, port.clock)
 
 
-def replayed_source(
-    config: Table, port: Port, paths: list[str], file: Path, missing: list[float]
-) -> RowSource:
+def replayed_source(config: Table, port: Port, paths: list[str], file: Path, reading: Table) -> RowSource:
     from enose_host import model_files
-    from enose_host.data import prediction, reader
+    from enose_host.data import prediction, reader, settings
     from enose_host.running.replay import Replay
 
-    recording, models = reader.read(file, missing), model_files.for_node(paths)
+    models, given = model_files.for_node(paths), settings.from_options(**reading)
+    recording = reader.read(file, prediction.settings_for(models[0], given) if models else given)
+    for model in models:
+        prediction.check_fit(prediction.for_model(recording, model), model)
     for text in dict.fromkeys(prediction.remarks(recording, models)):
         port.say(f"note: {file}: {text}")
     period_ms = next((model.period_ms for model in models if model.period_ms), config["period_ms"])

@@ -10,6 +10,7 @@ from enose.errors import EnoseError
 from enose.model.compatibility import PERIOD_TOLERANCE
 from enose.model.file import Model
 from enose.types import Table
+from enose_host.data import misfit
 from enose_host.data.recording import Recording
 from enose_host.deployment.memory import node_bytes
 from enose_host.durations import format_ms
@@ -69,6 +70,8 @@ def revise(
 ) -> Model:
     """The model with other stages and more provenance, and with new test vectors from `examples`."""
     about = model.about() | about | {"calibrated_from": model.id}
+    if "input" in about:
+        about["input"] = misfit.profile(examples, about["input"])
     return export(
         Draft(kind, stages, model.labels, model.needs_baseline, about=about), examples, model.period_ms
     )
@@ -95,6 +98,9 @@ def _about(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Table:
     if job.board and job.board["memory"]:
         about["budget_bytes"] = job.board["memory"]["model_bytes"]
         about["settings"] = {key: value for key, value in settings.items() if not isinstance(value, list)}
+    about["input"] = misfit.profile(recordings)
+    if recordings[0].log:
+        about["window"] = recordings[0].settings.window
     if recordings[0].unnamed_columns:
         about["unnamed_columns"] = recordings[0].unnamed_columns
     return about

@@ -71,20 +71,20 @@ def test_a_summary_has_each_polaritys_current_and_centre_whatever_the_zero():
         (tiny(Ucv=[-1, 0, 1.5, -1, 0, 0]), "not one whole grid"),
         (tiny(Ucv=[0, 1e-5, 1] * 2), "less than 1 mV apart"),
         ({"SystemData": {}}, "no MeasurementData"),
-        ([1, 2], "not an IonVision result"),
+        ([1, 2], "no format that enose knows"),
         (json.dumps(tiny())[:-20], "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
 def test_a_bad_result_is_refused_by_name(tmp_path, content, cause):
-    with pytest.raises(EnoseError, match=f"bad.json .*{cause}"):
+    with pytest.raises(EnoseError, match=f"bad.json: .*{cause}"):
         read(scans.save(tmp_path / "bad.json", content))
 
 
-def test_an_oversized_file_is_refused_unparsed(tmp_path, monkeypatch):
-    monkeypatch.setattr("enose_host.data.ionvision.MAX_RESULT_BYTES", 100)
-    with pytest.raises(EnoseError, match="a.json is over the limit"):
+def test_an_oversized_file_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("enose_host.data.importers.ionvision.MAX_RESULT_BYTES", 100)
+    with pytest.raises(EnoseError, match="a.json: it is over the limit"):
         read(scans.save(tmp_path / "a.json", tiny()))
 
 
@@ -102,9 +102,9 @@ def test_in_a_folder_other_json_is_passed_over_but_an_invalid_scan_is_not(tmp_pa
     scans.save(tmp_path / "wine/a.json", tiny())
     scans.save(tmp_path / "wine/preset.json", {"Name": "wide"})
     found = dataset.load([tmp_path])
-    assert len(found.recordings) == 1 and "preset.json is not an IonVision result" in found.notes[0]
+    assert len(found.recordings) == 1 and "preset.json: it is JSON, but no list" in found.notes[0]
     scans.save(tmp_path / "wine/b.json", tiny(DataValid=False))
-    with pytest.raises(EnoseError, match="b.json is marked invalid"):
+    with pytest.raises(EnoseError, match="b.json: it is marked invalid"):
         dataset.load([tmp_path])
 
 

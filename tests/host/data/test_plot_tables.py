@@ -91,7 +91,7 @@ def test_a_bad_list_is_refused_by_name(tmp_path, text, cause):
 @pytest.mark.parametrize(
     ("rows", "first"),
     [
-        ([["time", *range(400, 850, 50)], *np.arange(30).reshape(3, 10) ** 2], "400"),
+        ([["time", *range(400, 850, 50)], *np.arange(30).reshape(3, 10) ** 2 / 10], "400"),
         (np.arange(30).reshape(3, 10) + 5, "ch1"),
         ([["", *np.arange(1, 10) ** 2], *np.arange(20).reshape(2, 10) ** 2], "ch1"),
     ],

@@ -14,16 +14,6 @@ VALUES = [[1.5, -20.25, 300], [2.5, 21, 301], [3.5, 22.75, 302]]
 CLEAN = "NO2,VOC,CO\n1.5,-20.25,300\n2.5,21,301\n3.5,22.75,302\n"
 
 
-@pytest.fixture(scope="module")
-def parse(tmp_path_factory):
-    def parse(text, **options):
-        path = tmp_path_factory.getbasetemp() / "x.csv"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read(path, **options)
-
-    return parse
-
-
 @given(
     st.sampled_from([",", ";", "\t", " ", "   ", ", "]),
     st.booleans(),
@@ -158,9 +148,11 @@ def test_times(parse, name, cells, period_ms):
         ("a,b,c\n1,2,3\n1,2\n1,2,3\n", "line 3 has 2 cells, but the table has 3"),
         ("a,b\n1,2\n1,2,3\n1,2\n", "line 3 has 3 cells"),
         ("a,b\n1,2\n\n1,oops\n3,4\n", "line 4 has the text 'oops' in the number column 'b'"),
-        ("a,b\n1.5,2.5\n" + "1.5,2.5\n" * 200 + '1.5,"1,234"\n', "line 203 has the text '1,234'"),
+        (
+            "a,b\n1.5,2.5\n" + "1.5,2.5\n" * 200 + '1.5,"1,23"\n' + "1.5,2.5\n" * 200,
+            "line 203 has the text '1,23'",
+        ),
         ("a,b,c\n1,2,3 ppm\n1,2,4 ppm\n", "Put the unit in the header"),
-        ("a,A\n1,2\n", "two columns are named 'a'"),
         ('a,b\n"1,234",7\n', "decimal comma or a thousands mark"),
         ("phase,a\nsniff,1\n", "line 2 has the phase 'sniff'"),
         ("time,a\n2026-01-01,1\nnoon,2\n", "line 3 has the time 'noon'"),

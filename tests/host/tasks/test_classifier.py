@@ -84,7 +84,7 @@ def test_the_default_recipe_is_scored_by_sitting_and_the_controls_are_quiet():
     ]
     found = evaluate(with_climate(days, leak=0), [], smells.CHANNELS, recipes.load("auto"), Job()).as_json()
     assert (found["split"], found["accuracy"], found["cautions"]) == ("sitting", 1, [])
-    assert [control["leaks"] for control in found["controls"]] == [False] * 3
+    assert [control["leaks"] for control in found["controls"]] == [False] * 4
 
 
 def test_one_class_is_scored_by_acceptance_and_needs_no_test_recording_of_its_own():

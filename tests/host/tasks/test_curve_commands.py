@@ -132,7 +132,7 @@ def test_notes_that_are_mostly_prose(tmp_path):
     [
         ("", "needs a header"),
         ("hours,note\n", "must have 1 to 1000 notes"),
-        ("hours,note\nsoon,hay\n", "line 2 has 'soon' where a number"),
+        ("hours,note\nsoon,hay\n", "line 2 has the text 'soon' in the number column"),
         ("hours,note\n3,hay\n900,tar\n", "line 3 has no time within a day"),
         ("hours,note\n3,hay, sweet\n", "line 2 has too many cells"),
     ],

@@ -55,19 +55,15 @@ class Scorecard:
         return lines + [(f"Control: {control.name}", str(control)) for control in self.controls]
 
     def cautions(self) -> list[str]:
-        if leaking := [control.name for control in self.controls if control.leaks]:
-            return [
-                f"Do not trust this score: {' and '.join(leaking)} can tell the classes apart, so the "
-                "model may be recognising when or where they were recorded. Record the classes in mixed "
-                "order, on several days, and give each day as its own DATA."
-            ]
+        if warnings := leaks.warnings(self.controls):
+            return warnings
         decided = Rate.of([one.right for one in self.outcomes if one.trained and one.status == "decided"])
         if decided.count and decided.interval[1] < 0.5:
             return [
                 "Do not rely on this model: most of the names that it gave were wrong. Record more sittings, "
                 "each exposure with its baseline, or calibrate the model where it will be used."
             ]
-        if self.split.kind == "recording":
+        if self.split.kind in ("recording", "device"):
             return [
                 "No sitting could be held out, so another day may score lower. Give each day as its own DATA."
             ]
@@ -116,11 +112,7 @@ def evaluate(
     without, controls = None, []
     if any(outcome.trained and len(outcome.judge.model.labels) > 1 for outcome in outcomes):
         without = _without_baseline(recordings, split, outcomes, recipe, job)
-        controls = [
-            leaks.climate_alone(whole, split.folds, job.seed),
-            leaks.baseline_alone(recordings, split.folds, job.seed),
-            leaks.shuffled_labels(recordings, split.folds, recipe, job),
-        ]
+        controls = leaks.controls(whole, recordings, split.folds, job.seed)
     return Scorecard(recipe, recordings, split, outcomes, controls, without)
 
 

@@ -8,6 +8,7 @@ from enose.errors import EnoseError
 from enose.model.file import Model
 from enose.types import Table
 from enose_host.data.dataset import Dataset
+from enose_host.data.labels import check_label_column
 from enose_host.data.recording import Recording
 from enose_host.tasks.interface import Findings, Task
 from enose_host.training.job import Job
@@ -35,6 +36,7 @@ class ClassifierTask(Task):
             )
         if getattr(recipe.method, "MIN_CLASSES", 2) < 2:
             return
+        check_label_column(recordings)
         if len(labels) < 2:
             raise EnoseError(
                 f"there is only one class, '{labels[0]}', and {recipe.name} needs two or more. {ADVICE}. "
@@ -44,7 +46,8 @@ class ClassifierTask(Task):
         differ_in_digits = len({re.sub(r"\d", "", label) for label in labels}) == 1
         if differ_in_digits and len(labels) == len(recordings) and all(map(DATE.search, labels)):
             raise EnoseError(
-                f"each file would be a class named for its date, such as '{labels[0]}'. {ADVICE}"
+                f"each file would be a class named for its date, such as '{labels[0]}'. {ADVICE}, "
+                "or list the labels with --labels-file"
             )
 
     def describe(self, model: Model) -> str:

@@ -110,5 +110,7 @@ def test_from_the_command_line_bad_scans_are_named_and_the_rest_judged(tmp_path)
     new = {"invalid": invalid, "narrow": scans.result(ucv=scans.UCV[5:]), "good": scans.result("lemon", 1)}
     files = [scans.save(tmp_path / f"{name}.json", result) for name, result in new.items()]
     done = enose("predict", tmp_path / "m.enose", *files, "--json", ok=False)
-    assert "invalid.json is marked invalid" in done.stderr and "narrow.json has another grid" in done.stderr
+    assert (
+        "invalid.json: it is marked invalid" in done.stderr and "narrow.json has another grid" in done.stderr
+    )
     assert [json.loads(line)["label"] for line in done.stdout.splitlines()] == ["lemon"]

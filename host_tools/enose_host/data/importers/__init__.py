@@ -1,0 +1,1 @@
+"""The importers. Each turns one file format into tables, and `formats` chooses among them."""
