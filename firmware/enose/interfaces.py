@@ -13,6 +13,23 @@ class Clock(Protocol):
     def sleep_ms(self, ms: int, /) -> None: ...
 
 
+class I2cBus(Protocol):
+    def write(self, address: int, data: bytes, /) -> None: ...
+    def read(self, address: int, count: int, register: int | None = None, /) -> bytes: ...
+    def close(self) -> None: ...
+
+
+class SpiBus(Protocol):
+    def transfer(self, data: bytes, /) -> bytes: ...
+    def close(self) -> None: ...
+
+
+class SerialBus(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+    def read(self) -> bytes: ...  # what has come, without waiting
+    def close(self) -> None: ...
+
+
 class Hardware(Protocol):
     """A board's buses and outputs, real or simulated."""
 
@@ -28,6 +45,7 @@ class SensorHost(Protocol):
     hardware: Hardware
     clock: Clock
     latest: dict[str, float | None]  # each channel's newest value
+    shared_buses: Table  # the open ports that several devices use, by name
 
 
 class RowSource(Protocol):

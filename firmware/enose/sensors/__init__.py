@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
     from enose.interfaces import SensorHost
 
+    Reading = float | str | None  # a value, or why the channel is bad, or nothing new
+
 
 class Fault(EnoseError):
     """The device is not working. It is closed, and started again after a pause."""
@@ -23,7 +25,8 @@ class Sensor:
     """The base of all drivers. `spec` is the sensor's entry in the board file."""
 
     raw: "Sequence[int | None] | None" = None  # the chip's last codes, which show whether it is stuck
-    trouble: "str | None" = None  # why no rows come, if the device is not simply silent
+    trouble: "str | None" = None  # why no rows come
+    restarts_when_silent = True
     bus: "Any" = None
 
     def __init__(self, spec: Table, rig: "SensorHost") -> None:
@@ -34,9 +37,11 @@ class Sensor:
         """Open the bus and set the device up. Called before the first `read`, and again after each fault."""
         if "bus" in self.spec:
             self.bus = self.rig.hardware.open(self.spec)
+        if "adapter" in self.spec:
+            self.bus = _module(self.spec["adapter"]).Bus(self.bus, self.spec)
 
-    def read(self) -> list[list[float]]:
-        """Return the new rows. Each has one number for each channel. Raises Fault or OSError."""
+    def read(self) -> "Sequence[Sequence[Reading]]":
+        """Return the new rows. Each has one Reading for each channel. Raises Fault or OSError."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -51,4 +56,8 @@ class Sensor:
 
 
 def make_driver(spec: Table, rig: "SensorHost") -> "Any":
-    return __import__("enose.sensors." + spec["module"], None, None, ["Driver"]).Driver(spec, rig)
+    return _module(spec["module"]).Driver(spec, rig)
+
+
+def _module(name: str) -> "Any":
+    return __import__("enose.sensors." + name, None, None, ["Driver"])

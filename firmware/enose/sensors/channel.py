@@ -50,6 +50,11 @@ class Channel:
     def fail(self, reason: str) -> None:
         self.fault, self.value, self.total, self.count = reason, None, 0.0, 0
 
+    def keep_newest(self) -> None:
+        """Have `take` return the newest reading since the last row, or None if there is none."""
+        self.value = self.value if self.count else None
+        self.count = 0
+
     def take(self) -> "float | None":
         """Return the mean since the last row. A slow sensor repeats its value until that is stale."""
         mean = self.total / self.count if self.count else self.value

@@ -58,13 +58,14 @@ class Watch:
         if rows:
             self.heard_ms = now_ms
             self.backoff.reset()
-        elif now_ms - self.heard_ms >= self.spec["stale_after_ms"] + self.backoff.wait_ms:
-            silence = f"silence on {self.spec['where']}. Check that the instrument is on and sending"
-            self.back_off(self.driver.trouble or silence, now_ms)
-            self.retry_ms = now_ms  # keep reading during the pause, so that no line is missed
+        elif self.driver.restarts_when_silent and now_ms - self.heard_ms >= self.spec["stale_after_ms"]:
+            raise Fault(self.driver.trouble or "silence on " + self.spec["where"])
         for row in rows:
             for channel, value, raw in zip(self.channels, row, self.driver.raw or row):
-                channel.add(value, raw, now_ms)
+                if isinstance(value, str):
+                    channel.fail(value)
+                elif value is not None:
+                    channel.add(value, raw, now_ms)
 
     def back_off(self, reason: str, now_ms: int) -> None:
         self.fail(reason)
@@ -79,5 +80,5 @@ class Watch:
         self.started = False
         try:
             self.driver.close()
-        except OSError:
-            pass  # an unplugged adapter cannot be closed either
+        except (OSError, Fault):
+            pass  # an unplugged device cannot be closed either

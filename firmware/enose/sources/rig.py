@@ -2,7 +2,7 @@
 
 from enose.sensors.watch import Watch
 from enose.sources.cycle import Cycle
-from enose.types import Row, Table
+from enose.types import Row, Table, Values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,10 @@ def open_source(config: Table, hardware: "Hardware", clock: "Clock") -> "Rig | S
         from enose.sources.scanner import Scanner
 
         return Scanner(config, hardware, clock)
+    if any("scan_ms" in spec for spec in config["sensors"]):
+        from enose.sources.paced import PacedRig
+
+        return PacedRig(config, hardware, clock)
     return Rig(config, hardware, clock)
 
 
@@ -31,6 +35,7 @@ class Rig:
         self.channels = [name for spec in config["sensors"] for name in spec["channels"]]
         self.units = {n: u for spec in config["sensors"] for n, u in zip(spec["channels"], spec["units"])}
         self.latest: dict[str, float | None] = {}
+        self.shared_buses: Table = {}
         self.exposure_ended = False
         self.turn = 0
         now_ms = clock.uptime_ms()
@@ -51,15 +56,24 @@ class Rig:
         """Do what is due. Once each period, return a row, in which a bad channel's value is None."""
         self.exposure_ended = False
         now_ms = self.clock.uptime_ms()
-        if not self.read_sensors(now_ms) or now_ms < self.row_ms:
+        if not self.read_sensors(now_ms) or (at_ms := self.row_time(now_ms)) is None:
             return None
-        at_ms = now_ms - (now_ms - self.row_ms) % self.period_ms  # rows missed in a delay are skipped
-        self.row_ms = at_ms + self.period_ms
-        row = ([channel.take() for watch in self.watches for channel in watch.channels], self.phase, at_ms)
+        row = (self.values(), self.phase, at_ms)
         if self.cycle.advance(at_ms):
             self.exposure_ended = row[1] == "sample"
             self.switch()
         return row
+
+    def row_time(self, now_ms: int) -> "int | None":
+        """If a row is due, return its time and plan the next."""
+        if now_ms < self.row_ms:
+            return None
+        at_ms = now_ms - (now_ms - self.row_ms) % self.period_ms  # rows missed in a delay are skipped
+        self.row_ms = at_ms + self.period_ms
+        return at_ms
+
+    def values(self) -> Values:
+        return [channel.take() for watch in self.watches for channel in watch.channels]
 
     def read_sensors(self, now_ms: int) -> bool:
         """Read the sensors that are due, and return whether all are done. The rest wait for the next poll."""

@@ -31,6 +31,7 @@ class Scanner:
         self.channels: list[str] = spec["channels"]
         self.units = dict(zip(spec["channels"], spec["units"]))
         self.latest: dict[str, float | None] = {}
+        self.shared_buses: Table = {}
         self.summary: Table = dict.fromkeys(SUMMARY_UNITS)
         self.driver = make_driver(spec, self)
         self.due_ms = clock.uptime_ms()

@@ -1,5 +1,7 @@
 """A board's UART."""
 
+import time
+
 import machine
 
 TYPE_CHECKING = False
@@ -23,7 +25,22 @@ class Bus:
             rxbuf=UART_BUFFER_BYTES,
             timeout=0,
         )
-        self.write = self.port.write
+        self.character_us = 11_000_000 // settings["baud"]
+        self.direction = None
+        if settings["direction"] is not None:
+            self.direction = machine.Pin(settings["direction"], machine.Pin.OUT, value=0)
+
+    def write(self, data: bytes) -> None:
+        if self.direction is None:
+            self.port.write(data)
+            return
+        self.direction.value(1)  # an RS-485 transceiver drives the line only while this is high
+        try:
+            self.port.write(data)
+            self.port.flush()
+            time.sleep_us(self.character_us)  # type: ignore[attr-defined]  # a Pico is still sending
+        finally:
+            self.direction.value(0)
 
     def read(self) -> bytes:
         return self.port.read(256) or b""
