@@ -9,7 +9,7 @@ from enose.errors import EnoseError
 from enose.sources import cycle
 from enose.types import Table
 from enose_host import shipped
-from enose_host.boards import conflicts, devices, settings
+from enose_host.boards import conflicts, devices, pins, settings
 from enose_host.boards.parts import PIN
 from enose_host.boards.settings import REQUIRED, Fields, duration, flag, matching, one_of, section, size, text
 
@@ -48,7 +48,8 @@ BOARD: Fields = {
     "format": (one_of(FORMAT), FORMAT),
     "node": (matching(r"(?a)\w[\w-]{0,47}", "a name of letters, digits, _ and -"), None),
     "platform": (one_of("linux", "micropython"), "linux"),
-    "period_ms": (duration("10ms"), "1s"),
+    "chip": (one_of(*pins.CHIPS, "other"), settings.OPTIONAL),
+    "period_ms": (duration("10ms"), None),
     "warmup_ms": (duration(), "0s"),
     "memory": (section(dict.fromkeys(("heap_bytes", "flash_bytes", "model_bytes"), (size, REQUIRED))), None),
     "cycle": (section(CYCLE), {}),
@@ -90,6 +91,15 @@ def channels(config: Table) -> list[str]:
     return [name for spec in config["sensors"] for name in spec["channels"]]
 
 
+def roles(config: Table) -> dict[str, str]:
+    """Return the role of each channel that has a declared one. A sensor's supply is never a smell."""
+    declared = {
+        n: r for spec in config["sensors"] for n, r in zip(spec["channels"], spec["roles"], strict=True)
+    }
+    declared |= {name: "other" for spec in config["sensors"] for name in spec["needs"] if not declared[name]}
+    return {name: role for name, role in declared.items() if role}
+
+
 def check_fit(config: Table, model: Any) -> None:
     """Refuse a model that cannot run on this board's sensors."""
     from enose.model import compatibility
@@ -106,7 +116,6 @@ def check(found: Table, name: str) -> Table:
     config["node"] = config["node"] or re.sub(r"(?a)[^\w-]+", "-", name).strip("-")[:48] or "enose"
     if config["platform"] == "micropython" and not config["memory"]:
         raise EnoseError("memory is missing: a MicroPython board needs its heap, flash and model sizes")
-    cycle.check(config["cycle"], config["period_ms"])
     config["outputs"] = {key: output for key, output in config["outputs"].items() if output}
     for group in ("buses", "adcs", "sensors"):
         for key in config[group]:
@@ -114,7 +123,10 @@ def check(found: Table, name: str) -> Table:
     config["buses"] = {k: devices.bus(entry, f"buses.{k}", config) for k, entry in config["buses"].items()}
     config["adcs"] = {k: devices.adc(entry, f"adcs.{k}", config) for k, entry in config["adcs"].items()}
     config["sensors"] = devices.sensors(config["sensors"], config)
+    cycle.check(config["cycle"], config["period_ms"])
     conflicts.check(config)
+    if config["platform"] == "micropython" and config.get("chip") in pins.CHIPS:
+        pins.check(config, config["chip"])
     return config
 
 

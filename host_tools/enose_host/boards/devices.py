@@ -2,8 +2,10 @@
 
 from enose.errors import EnoseError
 from enose.types import Table
-from enose_host.boards.parts import ADCS, ANALOG, BUSES, SENSORS, Part
+from enose_host.boards import heater
+from enose_host.boards.parts import ADCS, ANALOG, BUSES, MUX, PIN, SENSORS, Part
 from enose_host.boards.settings import (
+    OPTIONAL,
     REQUIRED,
     Check,
     Fields,
@@ -19,8 +21,12 @@ from enose_host.boards.settings import (
 )
 from enose_host.shipped import suggestion
 
-SERIAL_EVERY_MS = 1000  # so that the port's buffer never fills
+USUAL_PERIOD_MS = 1000
+USUAL_MUX_ADDRESS = 0x70
+UNIT_ROLES = {"°C": "temperature", "°F": "temperature", "%": "humidity", "hPa": "pressure", "g/m³": "other"}
 LEAST_STALE_MS = 5000
+LONGEST_SGP41_MS = 2000
+BUILTIN_BUS = "built-in ADC"  # which cannot be a user's name for a bus
 
 
 def bus(found: Table, where: str, config: Table) -> Table:
@@ -30,18 +36,27 @@ def bus(found: Table, where: str, config: Table) -> Table:
 
 
 def adc(found: Table, where: str, config: Table) -> Table:
-    return _device(found, ADCS[_choice(found, "driver", ADCS, where)], {}, where, config)
+    spec = _device(found, ADCS[_choice(found, "driver", ADCS, where)], {}, where, config)
+    if spec["driver"] == "builtin":
+        if config["platform"] != "micropython":
+            raise EnoseError(f"{where}: only a MicroPython board has a built-in ADC")
+        spec["bus"] = BUILTIN_BUS
+        config["buses"][BUILTIN_BUS] = {"type": "adc"}
+    return spec
 
 
 def sensors(found: Table, config: Table) -> list[Table]:
-    """Check the sensors. They keep the file's order, but each comes after those that it needs."""
+    """Check the sensors, and settle the period. Each sensor comes after those that it needs."""
     waiting = [_sensor(name, entry, config) for name, entry in found.items()]
     if not waiting:
         raise EnoseError("sensors is empty: a board needs at least one")
     if any(spec.get("scans") for spec in waiting) and (len(waiting) > 1 or config["outputs"]):
         raise EnoseError("an instrument that scans is a whole rig: it takes no other sensors, and no outputs")
+    config["period_ms"] = heater.period_ms(waiting, config["period_ms"]) or USUAL_PERIOD_MS
     measured = units(waiting)
     for spec in waiting:
+        _time_readings(spec, config["period_ms"])
+        _check_values(spec, f"sensors.{spec['name']}", config)
         spec["needs"] = _needs(spec, measured)
     ordered: list[Table] = []
     known: set[str] = set()
@@ -68,12 +83,23 @@ def _choice(found: Table, key: str, choices: Table, where: str) -> str:
 
 def _device(found: Table, part: Part, fields: Fields, where: str, config: Table) -> Table:
     fields = {"driver": (text, REQUIRED), **fields, **part.fields}
-    if part.bus == "adc":
+    fixed, bus_type = part.fixed | {"module": part.module}, part.bus
+    if part.spi_adapter and "chip_select" in found:
+        fields = {key: one for key, one in fields.items() if key != "address"} | {"chip_select": PIN}
+        fixed["adapter"], bus_type = part.spi_adapter, "spi"
+    if bus_type == "adc":
         fields |= {"adc": _link(list(config["adcs"]), "[adcs]", where), **ANALOG}
-    elif part.bus:
-        names = [name for name, bus in config["buses"].items() if bus["type"] == part.bus]
-        fields["bus"] = _link(names, f'[buses] with type = "{part.bus}"', where)
-    return read(found, fields, where) | part.fixed | {"module": part.module}
+    elif bus_type:
+        names = [name for name, bus in config["buses"].items() if bus["type"] == bus_type]
+        fields["bus"] = _link(names, f'[buses] with type = "{bus_type}"', where)
+    spec = read(found, fields | MUX if bus_type == "i2c" else fields, where)
+    if "mux_port" in spec:
+        fixed |= {"adapter": "tca9548a", "mux_address": spec.get("mux_address", USUAL_MUX_ADDRESS)}
+    elif "mux_address" in spec:
+        raise EnoseError(f"{where}.mux_port is missing")
+    if spec.get("every_ms") and fixed.get("every_ms", spec["every_ms"]) != spec["every_ms"]:
+        raise EnoseError(f"{where}.every cannot be set: the chip must be read each {fixed['every_ms']}ms")
+    return spec | fixed
 
 
 def _link(names: list[str], section: str, where: str) -> tuple[Check, object]:
@@ -90,16 +116,29 @@ def _sensor(name: str, found: Table, config: Table) -> Table:
     if isinstance(part.channels, dict):
         count = len(part.channels)
         fields["channels"] = (list_of(identifier, count, count), list(part.channels))
+    if not isinstance(part.channels, str) and not part.fixed.get("scans"):
+        fields["prefix"] = (identifier, OPTIONAL)
     spec = _device(found, part, fields, where, config)
     channels = part.channels(spec, where) if callable(part.channels) else part.channels
     channels = {name: channels} if isinstance(channels, str) else channels
+    prefix = spec.pop("prefix", "")
+    spec["channels"] = [prefix + channel for channel in spec.get("channels", channels)]
     spec |= {"name": name, "units": list(channels.values()), "where": _place(spec, config)}
-    spec.setdefault("channels", list(channels))
-    usual_ms = min(config["period_ms"], SERIAL_EVERY_MS) if part.bus == "serial" else config["period_ms"]
+    spec["roles"] = _roles(spec, part)
+    return spec
+
+
+def _roles(spec: Table, part: Part) -> list[str | None]:
+    """A channel's role is the board file's, or else its driver's, or else that of its unit."""
+    stated = spec.get("roles") or part.roles or [spec.pop("role", None)] * len(spec["units"])
+    unstated = None if part.roles is None else "smell"
+    return [role or UNIT_ROLES.get(unit, unstated) for role, unit in zip(stated, spec["units"], strict=True)]
+
+
+def _time_readings(spec: Table, period_ms: int) -> None:
+    usual_ms = min(spec.pop("usual_every_ms", period_ms), period_ms)
     spec["every_ms"] = spec["every_ms"] or usual_ms
     spec["stale_after_ms"] = spec.get("stale_after_ms") or max(3 * spec["every_ms"], LEAST_STALE_MS)
-    _check_values(spec, where, config)
-    return spec
 
 
 def _check_values(spec: Table, where: str, config: Table) -> None:
@@ -107,6 +146,8 @@ def _check_values(spec: Table, where: str, config: Table) -> None:
         whole(0, config["adcs"][spec["adc"]]["inputs"] - 1)(spec["input"], f"{where}.input")
     if spec["driver"] == "mos" and not (spec["load_ohms"] or spec["divider_ohms"]):
         raise EnoseError(f"{where} needs load_ohms, divider_ohms or both")
+    if spec["driver"] == "sgp41" and spec["every_ms"] > LONGEST_SGP41_MS:
+        raise EnoseError(f"{where}.every must be at most {LONGEST_SGP41_MS}ms, or its conditioning harms it")
     if spec.get("limits") and spec["limits"][0] >= spec["limits"][1]:
         raise EnoseError(f"{where}.limits must be the lowest value and then the highest")
     if spec["stale_after_ms"] <= spec["every_ms"]:
@@ -117,10 +158,16 @@ def _place(spec: Table, config: Table) -> str:
     """Return the device's name for the message that it does not answer."""
     if "adc" in spec:
         spec = config["adcs"][spec["adc"]]
-    if "address" in spec:
-        return f"{spec['driver']} at {spec['address']:#x}"
     bus = config["buses"].get(spec.get("bus"), {})
-    return bus.get("port") or bus.get("url") or spec.get("bus", spec["driver"])
+    place = bus.get("port") or bus.get("url") or spec.get("bus", spec["driver"])
+    if spec["driver"] == "modbus":
+        return f"Modbus device {spec['address']} on {place}"
+    if "address" in spec:
+        behind = f" on port {spec['mux_port']}" if "mux_port" in spec else ""
+        return f"{spec['driver']} at {spec['address']:#x}{behind}"
+    if "adapter" in spec:
+        return f"{spec['driver']} at chip select {spec['chip_select']}"
+    return f"{spec['driver']} {spec['id'] or 'probe'}" if "id" in spec else place
 
 
 def _needs(spec: Table, units: dict[str, str]) -> list[str]:

@@ -6,16 +6,19 @@ from dataclasses import dataclass, field
 from enose.errors import EnoseError
 from enose.sensors.dispersion import channel_names
 from enose.types import Table
+from enose_host.boards import heater, lines, modbus
 from enose_host.boards.settings import (
+    LIMITS,
+    OPTIONAL,
     REQUIRED,
     Fields,
     Measured,
     duration,
-    identifier,
     list_of,
     matching,
     number,
     one_of,
+    role,
     text,
     whole,
 )
@@ -31,24 +34,13 @@ class Part:
     channels: str | Channels | Callable[[Table, str], Channels] = ""
     fields: Fields = field(default_factory=dict)
     fixed: Table = field(default_factory=dict)
+    # What each channel is for, where its unit does not say. None leaves that to the channel's name.
+    roles: tuple[str | None, ...] | None = ()
+    spi_adapter: str = ""  # for an I2C chip that also works on SPI: the module that adapts it
 
 
 def address(*choices: int) -> Fields:
     return {"address": (one_of(*choices, show=hex), choices[0])}
-
-
-def line_channels(spec: Table, where: str) -> Channels:
-    """Return a serial instrument's channels: its profile's, or else every column that is not "-"."""
-    wanted = PROFILES.get(spec["profile"])
-    columns = spec["columns"] = spec["columns"] or wanted
-    if not columns:
-        raise EnoseError(f"{where} needs columns, or a profile")
-    named = [column for column in columns if column != "-"]
-    if lacking := [channel for channel in wanted or [] if channel not in named]:
-        raise EnoseError(f"{where}.columns lacks {', '.join(lacking)}, of the profile {spec['profile']}")
-    if not named or len(set(named)) < len(named):
-        raise EnoseError(f"{where}.columns must name at least one column, and none twice")
-    return dict.fromkeys(wanted or named, "")
 
 
 def scan_channels(spec: Table, where: str) -> Channels:
@@ -61,8 +53,6 @@ def scan_channels(spec: Table, where: str) -> Channels:
     return dict.fromkeys(names, "pA") | {names[0]: "V"}
 
 
-PROFILES = {"chempro100i": [f"IMS_abs{n}" for n in (*range(1, 8), *range(9, 16))]}
-
 PIN = (whole(0, 48), REQUIRED)
 UART: Fields = {
     "baud": (whole(300, 4_000_000), 9600),
@@ -74,12 +64,14 @@ BUSES: dict[str, dict[str, Fields]] = {
         "i2c": {"number": (whole(0, 255), 1)},
         "spi": {"number": (whole(0, 10), 0), "hertz": SPI_HERTZ},
         "serial": {"port": (text, REQUIRED), **UART},
+        "onewire": {"folder": (text, "/sys/bus/w1/devices")},
         "http": {"url": (matching(r"(?a)http://[\w.-]+(:\d{1,5})?/?", "http://HOST[:PORT]"), None)},
     },
     "micropython": {
         "i2c": {"number": (whole(0, 1), 0), "sda": PIN, "scl": PIN, "hertz": (whole(1000, 400_000), 100_000)},
         "spi": {"number": (whole(0, 2), 0), "sck": PIN, "mosi": PIN, "miso": PIN, "hertz": SPI_HERTZ},
-        "serial": {"number": (whole(0, 2), 1), "tx": PIN, "rx": PIN, **UART},
+        "serial": {"number": (whole(0, 2), 1), "tx": PIN, "rx": PIN, "direction": (PIN[0], None), **UART},
+        "onewire": {"pin": PIN},
     },
 }
 
@@ -94,11 +86,15 @@ ADCS = {
     "ads1115": Part("ads1115", "i2c", fields=ADS, fixed={"inputs": 4}),
     "mcp3008": Part("mcp3x08", "spi", fields=MCP, fixed={"inputs": 8, "bits": 10}),
     "mcp3208": Part("mcp3x08", "spi", fields=MCP, fixed={"inputs": 8, "bits": 12}),
+    "builtin": Part("builtin_adc", None, fixed={"inputs": 49}),
 }
 
 OHMS = number(10, 1e7)
-LIMITS = list_of(number(-1e30, 1e30), 2, 2)
-ANALOG: Fields = {"input": (whole(0, 7), REQUIRED), "divider_ohms": (list_of(OHMS, 2, 2), None)}
+MUX: Fields = {
+    "mux_port": (whole(0, 7), OPTIONAL),
+    "mux_address": (one_of(*range(0x70, 0x78), show=hex), OPTIONAL),
+}
+ANALOG: Fields = {"input": (whole(0, 48), REQUIRED), "divider_ohms": (list_of(OHMS, 2, 2), None)}
 SUPPLY: Fields = {"supply": (Measured("V", 1, 24), "supply")}
 CELSIUS = Measured("°C", -40, 125)
 TEMPERATURE: Fields = {"temperature": (CELSIUS, "temperature")}
@@ -109,34 +105,66 @@ BULBS: Fields = {
     "pressure": (Measured("hPa", 200, 1150), 1013.25),
 }
 CLIMATE = {"temperature": "°C", "humidity": "%"}
-LINE: Fields = {
-    "profile": (one_of(*PROFILES), None),
-    "columns": (list_of(lambda value, key: value if value == "-" else identifier(value, key), 1, 128), None),
-    "separator": (matching(r"[^\w.+\-\r\n]{1,4}", 'a separator, such as ",", ";", " " or "\\t"'), ","),
-    "poll": (text, None),
-    "checksum": (one_of("xor", "sum"), None),
-    "limits": (LIMITS, None),
-    "stale_after_ms": (duration("100ms"), None),
-}
 SCAN: Fields = {
     "ucv_volts": (list_of(number(-1000, 1000), 2, 2), REQUIRED),
     "ucv_steps": (whole(2, 1000), REQUIRED),
     "timeout_ms": (duration("5s"), "10min"),
 }
 # A regulated rail may hold one value for ever.
-RAIL: Fields = {"limits": (LIMITS, None), "stuck_after_ms": (duration(), "0s")}
+RAIL: Fields = {"limits": (LIMITS, None), "stuck_after_ms": (duration(), "0s"), "role": (role, OPTIONAL)}
+BME = address(0x76, 0x77) | heater.FIELDS
+# A gas chip corrects for this climate. With the defaults, it corrects nothing.
+CORRECTION: Fields = {"temperature": (CELSIUS, 25), "humidity": (Measured("%", 0, 100), 50)}
+EACH_SECOND = {"usual_every_ms": 1000}
+ESTIMATES = {"tvoc": "ppb", "eco2": "ppm"}
+RAW_AND_ESTIMATES = (
+    "smell",
+    "smell",
+    "other",
+    "other",
+)  # the estimates follow a baseline that the chip moves
+GROVE = dict.fromkeys(("gm102b", "gm302b", "gm502b", "gm702b"), "V")
+PROBE: Fields = {"id": (matching("28-[0-9a-f]{12}", 'an id such as "28-0123456789ab"'), None)}
 
 SENSORS = {
     "mos": Part("mos", "adc", "kΩ", {**SUPPLY, "load_ohms": (OHMS, None)}),
-    "voltage": Part("voltage", "adc", "V", RAIL),
+    "voltage": Part("voltage", "adc", "V", RAIL, roles=None),
     "mpx4100a": Part("mpx4100a", "adc", "hPa", SUPPLY),
     "ds600": Part("ds600", "adc", "°C"),
     "hih4000": Part("hih4000", "adc", "%", SUPPLY | TEMPERATURE),
     "bme280": Part("bme280", "i2c", {**CLIMATE, "pressure": "hPa"}, address(0x76, 0x77)),
     "sht3x": Part("sht", "i2c", CLIMATE, address(0x44, 0x45), {"series": 3}),
     "sht4x": Part("sht", "i2c", CLIMATE, address(0x44, 0x45, 0x46), {"series": 4}),
+    "bme680": Part("bme680", "i2c", heater.channels, BME, spi_adapter="bme_spi"),
+    "bme688": Part("bme688", "i2c", heater.channels, BME, spi_adapter="bme_spi"),
+    "bme690": Part("bme690", "i2c", heater.channels, BME, spi_adapter="bme_spi"),
+    "sgp40": Part("sgp4x", "i2c", {"voc": "ticks"}, address(0x59) | CORRECTION, EACH_SECOND),
+    "sgp41": Part("sgp4x", "i2c", {"voc": "ticks", "nox": "ticks"}, address(0x59) | CORRECTION, EACH_SECOND),
+    "sgp30": Part(
+        "sgp30",
+        "i2c",
+        {"h2": "ticks", "ethanol": "ticks", **ESTIMATES},
+        address(0x58),
+        {"every_ms": 1000},
+        RAW_AND_ESTIMATES,
+    ),
+    "ens160": Part(
+        "ens160",
+        "i2c",
+        {"ens_r1": "Ω", "ens_r4": "Ω", **ESTIMATES},
+        address(0x53, 0x52) | CORRECTION,
+        EACH_SECOND,
+        RAW_AND_ESTIMATES,
+    ),
+    "grove_gas_v2": Part("grove_gas", "i2c", GROVE, {"address": (whole(0x08, 0x77), 0x08)}),
+    "scd4x": Part(
+        "scd4x", "i2c", {"co2": "ppm", **CLIMATE}, address(0x62), EACH_SECOND | {"stale_after_ms": 15_000}
+    ),
+    "ds18b20": Part("ds18b20", "onewire", "°C", PROBE, EACH_SECOND),
     "psychrometer": Part("psychrometer", None, "%", BULBS),
     "absolute_humidity": Part("humidity", None, "g/m³", TEMPERATURE | HUMIDITY),
-    "serial_ims": Part("serial_ims", "serial", line_channels, LINE),
+    "serial": Part("lines", "serial", lines.channels, lines.FIELDS, roles=None),
+    "serial_ims": Part("lines", "serial", lines.channels, lines.FIELDS, roles=None),
+    "modbus": Part("modbus", "serial", modbus.channels, modbus.FIELDS, roles=None),
     "ionvision": Part("ionvision", "http", scan_channels, SCAN, {"scans": True}),
 }

@@ -12,6 +12,8 @@ from enose_host.shipped import suggestion
 Check = Callable[[Any, str], Any]
 Fields = dict[str, tuple[Check, object]]  # key: (check, default as a user would write it)
 REQUIRED = object()
+OPTIONAL = object()  # the key is left out unless it is given, which saves a board's heap
+ROLES = ("smell", "temperature", "humidity", "pressure", "other")
 SIZE_UNITS = {"B": 1, "kB": 1000, "MB": 10**6, "GB": 10**9}
 
 
@@ -34,7 +36,8 @@ def read(found: Table, fields: Fields, where: str) -> Table:
         value = found.get(key, default)
         if value is REQUIRED:
             raise EnoseError(f"{prefix}{key} is missing")
-        settings[field] = None if value is None else check(value, prefix + key)
+        if value is not OPTIONAL:
+            settings[field] = None if value is None else check(value, prefix + key)
     return settings
 
 
@@ -103,6 +106,11 @@ def size(value: object, key: str) -> int:
     if not match or not (count := round(float(match[1]) * SIZE_UNITS[match[2]])):
         raise EnoseError(f"{key}: {value!r} is not a size. Write a number and B, kB, MB or GB: 64kB")
     return count
+
+
+unit = matching(r"[^\x00-\x1f]{0,16}", 'a unit in quotes, such as "ppm"')
+role = one_of(*ROLES)
+LIMITS = list_of(number(-1e30, 1e30), 2, 2)
 
 
 class Measured:

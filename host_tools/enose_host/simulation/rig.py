@@ -5,6 +5,7 @@ This and all that it imports keep to MicroPython's subset, so that a flashed tre
 
 from enose.errors import EnoseError
 from enose.types import Table
+from enose_host.simulation import buses
 from enose_host.simulation.air import Air, Chamber
 from enose_host.simulation.random_source import RandomSource
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from enose.interfaces import Clock
 
 SUPPLY_V = 5.05
+OTHER_TWINS = {"bme680": "bme688", "bme690": "bme688", "serial": "arduino"}
+SHARED_BUSES = {"i2c": buses.I2cBus, "modbus": buses.Rs485Line, "onewire": buses.OneWireBus}
 
 
 class SimulatedHardware:
@@ -30,13 +33,32 @@ class SimulatedHardware:
         self.started_ms = self.presented_ms = clock.uptime_ms()
         self.adcs = {name: self.twin(spec) for name, spec in config["adcs"].items()}
         self.sensors = {s["name"]: self.twin(s) for s in config["sensors"] if "bus" in s or "adc" in s}
+        self.muxes: Table = {}
+        for spec in list(config["adcs"].values()) + config["sensors"]:
+            if "mux_port" in spec:
+                mux = {
+                    "driver": "mux",
+                    "module": "tca9548a",
+                    "bus": spec["bus"],
+                    "address": spec["mux_address"],
+                }
+                self.muxes[f"{spec['bus']}.mux{spec['mux_address']:x}"] = self.twin(mux)
+
+    def parts(self) -> "list[tuple[str, Any]]":
+        return list(self.sensors.items()) + list(self.adcs.items()) + list(self.muxes.items())
 
     def twin(self, spec: Table) -> "Any":
-        module = "analog" if "adc" in spec else spec["module"]
+        module = "analog" if "adc" in spec else OTHER_TWINS.get(spec["driver"]) or spec["module"]
         return __import__("enose_host.simulation.chips." + module, None, None, ["Chip"]).Chip(spec, self)
 
     def open(self, device: Table) -> object:
-        for twin in list(self.adcs.values()) + list(self.sensors.values()):
+        twins = [twin for _, twin in self.parts() if twin.spec.get("bus") == device["bus"]]
+        shared = SHARED_BUSES.get(device.get("driver", "")) or SHARED_BUSES.get(
+            self.config["buses"][device["bus"]]["type"]
+        )
+        if shared:
+            return shared(twins)
+        for twin in twins:
             if twin.spec == device:
                 return twin.open()
         raise OSError(19, "No such device")
@@ -70,9 +92,9 @@ class SimulatedHardware:
 
     def fail(self, name: str, fault: "str | None") -> None:
         """Give a sensor or an ADC one of its twin's FAULTS, or repair it with None."""
-        twin = self.sensors.get(name) or self.adcs.get(name)
+        twin = self.sensors.get(name) or self.adcs.get(name) or self.muxes.get(name)
         if not twin:
-            names = ", ".join(list(self.adcs) + list(self.sensors))
+            names = ", ".join(name for name, _ in self.parts())
             raise EnoseError(f"there is no part '{name}' to fail; there are {names}")
         if fault and fault not in twin.FAULTS:
             raise EnoseError(f"{name} cannot be '{fault}'; it can be {', '.join(twin.FAULTS)}")

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from pytest import approx
 
-from enose.sensors import Fault, humidity, make_driver, sht
+from enose.sensors import Fault, humidity, make_driver, sensirion
 from enose_host.simulation.clock import SteppedClock
 from support.rigs import board
 
@@ -78,7 +78,7 @@ def test_a_bmp280_sold_as_a_bme280_is_named():
 
 @pytest.mark.parametrize("name, command, percent", [("sht3x", "2400", 74.585), ("sht4x", "fd", 87.231)])
 def test_sht(name, command, percent):
-    assert sht.crc8(b"\xbe\xef") == 0x92
+    assert sensirion.crc8(b"\xbe\xef") == 0x92
     chip = driver(I2C + f'[sensors]\nair = {{ driver = "{name}" }}', Registers({None: "666693beef92"}))
     assert chip.read() == [[approx(25.0), approx(percent, abs=1e-3)]]
     assert chip.bus.written == [(0x44, command)]

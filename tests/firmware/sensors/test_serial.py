@@ -5,11 +5,11 @@ import select
 import tty
 
 import pytest
+from enose.sensors.lines import MAX_LINE_BYTES
 from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.ports.linux.hardware import Hardware
-from enose.sensors.serial_ims import MAX_LINE_BYTES
 from enose.sources.rig import Rig
 from enose_host.simulation.clock import SteppedClock
 from support.rigs import board, simulated, take

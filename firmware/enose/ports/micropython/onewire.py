@@ -13,7 +13,9 @@ CONVERT, READ_SCRATCHPAD = 0x44, 0xBE
 class Bus:
     def __init__(self, settings: Table, device: Table) -> None:
         self.bus = onewire.OneWire(machine.Pin(settings["pin"]))
-        self.roms = {f"{rom[0]:02x}-{hexlify(bytes(reversed(rom[1:7]))).decode()}": rom for rom in self.bus.scan()}
+        self.roms = {
+            f"{rom[0]:02x}-{hexlify(bytes(reversed(rom[1:7]))).decode()}": rom for rom in self.bus.scan()
+        }
 
     def ids(self) -> list[str]:
         return sorted(self.roms)

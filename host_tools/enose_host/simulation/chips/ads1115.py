@@ -13,6 +13,8 @@ class Chip(Twin):
 
     def write(self, address: int, data: bytes) -> None:
         self.acknowledge(address)
+        if len(data) < 3:
+            return
         word = data[1] << 8 | data[2]
         if data[0] != 1 or self.fault == "reset":
             self.config = POWER_ON

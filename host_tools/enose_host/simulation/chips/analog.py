@@ -94,9 +94,26 @@ class Chip(Twin):
         return self.supply_v() * (0.0062 * percent * (1.0546 - 0.00216 * celsius) + 0.16)
 
     def ds600(self) -> float:
-        climate = self.rig.climate()
-        wet = any(spec.get("wet") == self.spec["name"] for spec in self.rig.config["sensors"])
-        return 0.509 + 0.00645 * (wet_bulb_celsius(*climate) if wet else climate[0])
+        return 0.509 + 0.00645 * probe_celsius(self)
+
+
+def channel_elements(twin: Twin) -> list[Element]:
+    return [Element(name, twin.rig) for name in twin.spec["channels"]]
+
+
+def channel_value(twin: Twin, index: int, element: Element) -> float:
+    """Return a value for any instrument's channel: the climate if its unit says so, or a gas signal."""
+    celsius, percent, hpa = twin.rig.climate()
+    climate = {"°C": celsius, "%": percent, "hPa": hpa}
+    value = climate.get(twin.spec["units"][index]) or 1023 / (1 + element.ohms() / 10_000)
+    return value * twin.rig.noise.factor(0.001)
+
+
+def probe_celsius(twin: Twin) -> float:
+    """Return what a thermometer reads. It is cooler if the board uses it as a wet bulb."""
+    climate = twin.rig.climate()
+    is_wet = any(spec.get("wet") == twin.spec["name"] for spec in twin.rig.config["sensors"])
+    return wet_bulb_celsius(*climate) if is_wet else climate[0]
 
 
 def wet_bulb_celsius(celsius: float, percent: float, hpa: float) -> float:

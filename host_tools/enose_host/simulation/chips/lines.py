@@ -2,7 +2,7 @@
 
 from math import exp
 
-from enose.sensors.serial_ims import checksum
+from enose.sensors.line_formats import checksum
 from enose.types import Table
 from enose_host.simulation.chips import Twin
 from enose_host.simulation.random_source import RandomSource
@@ -36,12 +36,12 @@ class Electrode:
 
 
 class Chip(Twin):
-    FAULTS = ("unplugged", "silent", "garbage", "crc", "stuck", "impossible")
+    FAULTS: tuple[str, ...] = ("unplugged", "silent", "garbage", "crc", "stuck", "impossible")
 
     def __init__(self, spec: Table, rig: "SimulatedHardware") -> None:
         super().__init__(spec, rig)
         self.electrodes = [Electrode(index, rig.day) for index in range(len(spec["channels"]))]
-        self.line_ms = min(LINE_MS, spec["every_ms"])
+        self.line_ms = min(LINE_MS, rig.config["period_ms"])
         self.at_ms = rig.clock.uptime_ms()
 
     def open(self) -> "Chip":
@@ -61,7 +61,7 @@ class Chip(Twin):
 
     def read(self) -> bytes:
         self.plugged()
-        due = 0 if self.spec["poll"] else (self.rig.clock.uptime_ms() - self.sent_ms) // self.line_ms
+        due = 0 if self.spec["poll"] else max(self.rig.clock.uptime_ms() - self.sent_ms, 0) // self.line_ms
         self.sent_ms += due * self.line_ms
         while due and len(self.buffer) < BUFFER_BYTES and self.fault != "silent":
             self.buffer, due = self.buffer + self.line(), due - 1
@@ -75,7 +75,7 @@ class Chip(Twin):
             return bytes(int(self.rig.noise.uniform(128, 256)) for _ in range(40)) + b"\n"
         values = self.unless_stuck(self.measure())
         if self.fault == "impossible":
-            values[self.spec["channels"][0]] = "nan"
+            values[self.spec["wanted"][0]] = "nan"
         body = self.spec["separator"].join(values.get(name, "0") for name in self.spec["columns"]).encode()
         if self.spec["checksum"]:
             body += f"*{checksum(self.spec['checksum'], body) ^ (self.fault == 'crc'):02X}".encode()
@@ -91,4 +91,4 @@ class Chip(Twin):
         total = 2 + sum(gases)  # the gases compete for a fixed supply of charge
         shares = [gas / total for gas in gases]
         values = [e.current(shares, climate, left) + self.rig.noise.normal(0.15) for e in self.electrodes]
-        return {name: f"{values[index]:.2f}" for index, name in enumerate(self.spec["channels"])}
+        return {name: f"{values[index]:.2f}" for index, name in enumerate(self.spec["wanted"])}
