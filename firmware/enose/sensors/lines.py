@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 MAX_LINE_BYTES = 1024
 MAX_CHUNKS = 16  # in one reading, so that a flood of data cannot delay the node
-QUIET_MS = 200  # this long after the port opens, the next byte starts a line
+QUIET_MS = 700  # no sender pauses this long within a number
 DIGITS = b"0123456789."
 
 

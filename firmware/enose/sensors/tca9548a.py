@@ -12,7 +12,7 @@ class Bus:
     """The port is connected only during a transfer, so chips on other ports may have the same address."""
 
     def __init__(self, bus: "I2cBus", spec: Table) -> None:
-        self.bus, self.close = bus, bus.close
+        self.bus = bus
         self.address, self.port = spec["mux_address"], spec["mux_port"]
 
     def write(self, address: int, data: bytes) -> None:
@@ -28,6 +28,9 @@ class Bus:
             return self.bus.read(address, count, register)
         finally:
             self.connect(0)
+
+    def close(self) -> None:
+        self.bus.close()
 
     def connect(self, ports: int) -> None:
         try:

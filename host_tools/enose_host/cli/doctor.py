@@ -5,13 +5,16 @@ import typer
 
 from enose.errors import EnoseError
 from enose_host.cli import options
+from enose_host.cli.output import note
 from enose_host.wording import counted
 
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
 
 def command(
-    board: options.Board,
+    board: Annotated[
+        str | None, typer.Argument(metavar="BOARD", help="A board file or a shipped board. Optional with --port.")
+    ] = None,
     model: Annotated[str | None, typer.Option(metavar="FILE", help="Check that this model fits too.")] = None,
     broker: options.Broker = None,
     user: options.User = None,
@@ -19,6 +22,11 @@ def command(
     node: Annotated[
         str | None, typer.Option(metavar="NAME", help="Ask this running node, and leave the hardware alone.")
     ] = None,
+    port: Annotated[
+        str | None,
+        typer.Option(help="Listen to an Arduino on this port, or scan a MicroPython board's buses through it."),
+    ] = None,
+    wait: Annotated[str, typer.Option(metavar="TIME", help="How long an Arduino may stay silent.")] = "3min",
     simulate: Annotated[bool, typer.Option("--simulate", help="Check simulated chips.")] = False,
     fault: Annotated[
         list[str] | None, typer.Option(metavar="PART=FAULT", help="Break a simulated part: adc1=missing.")
@@ -26,31 +34,54 @@ def command(
 ) -> None:
     """Check wiring, sensors, clock and broker, and say what to do about each fault."""
     from enose_host import boards
+    from enose_host.doctor.sketch import SHIPPED
+    from enose_host.durations import parse_ms
 
+    if not board and not port:
+        raise EnoseError("give a BOARD, or --port PORT to listen to an Arduino")
+    if port and (simulate or node or model):
+        raise EnoseError("--port looks only at that port, so it does not go with --simulate, --node or --model")
     if fault and not simulate:
         raise EnoseError("--fault is for --simulate")
     if simulate and node:
         raise EnoseError("--node asks a running node, so it does not go with --simulate")
-    config = boards.load(board, options.board_changes(node, broker, user, ca_file))
+    config = boards.load(board or SHIPPED, options.board_changes(node, broker, user, ca_file))
     remote = not simulate and bool(node or config["platform"] == "micropython")
-    statuses = [_show(finding) for finding in _findings(config, model, remote, simulate, fault or [])]
+    wait_ms = parse_ms(wait, "--wait")
+    if port:
+        findings = _on_port(config, port, wait_ms)
+    else:
+        findings = _findings(config, model, remote, simulate, fault or [], wait_ms)
+    statuses = [_show(finding) for finding in findings]
     failed, warned = statuses.count("FAIL"), statuses.count("warn")
     what = counted(len(statuses), "check") + " on simulated chips" * simulate
     print(f"{what}: {failed or 'none'} failed" + f", {warned} gave a warning" * bool(warned))
     raise typer.Exit(bool(failed))
 
 
+def _on_port(config: dict[str, Any], port: str, wait_ms: int) -> Iterator[Any]:
+    if config["platform"] == "micropython":
+        from enose_host.doctor import usb
+
+        return usb.scan(config, port)
+    from enose_host.doctor import sketch
+
+    note(f"Listening to {port}. A sketch that preheats its sensors may take minutes.")
+    return sketch.describe(config, port, wait_ms)
+
+
 def _findings(
-    config: dict[str, Any], model: str | None, remote: bool, simulate: bool, faults: list[str]
+    config: dict[str, Any], model: str | None, remote: bool, simulate: bool, faults: list[str], wait_ms: int
 ) -> Iterator[Any]:
     from enose.ports.linux.clock import Clock
-    from enose_host.doctor import services, wiring
+    from enose_host.doctor import chips, services, wiring
 
     if simulate:
         hardware = _simulated(config, faults)
+        yield from chips.scan(config, hardware, hardware.clock)
         yield from wiring.parts(config, hardware, hardware.clock)
     elif not remote:
-        yield from wiring.wiring(config, Clock())
+        yield from wiring.wiring(config, Clock(), wait_ms)
     if model:
         yield services.model(config, model)
     yield from services.node(config) if remote else services.computer(config)
@@ -70,6 +101,8 @@ def _simulated(config: dict[str, Any], faults: list[str]) -> Any:
 def _show(finding: Any) -> str:
     status = typer.style(f"{finding.status:4}", fg=COLOURS[finding.status])
     # A node's words come from the network, and must not steer the terminal.
-    subject, found, advice = ("".join(filter(str.isprintable, text)) for text in finding[1:])
+    subject, found, advice = ("".join(filter(str.isprintable, text)) for text in finding[1:4])
     typer.echo(f"{status}  {subject}: {found}" + f"\n      {advice}" * bool(advice))
+    if finding.lines:
+        typer.echo("\n" + "\n".join(finding.lines) + "\n")
     return finding.status

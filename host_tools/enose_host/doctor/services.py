@@ -10,8 +10,7 @@ from pathlib import Path
 from enose.errors import EnoseError
 from enose.ports.linux.clock import is_set
 from enose.types import Table
-from enose_host.doctor.findings import Finding, bad_channels, failure
-from enose_host.doctor.wiring import readings
+from enose_host.doctor.findings import Finding, bad_channels, failure, readings
 from enose_host.recorder.running_node import LATE_MS
 from enose_host.remote.client import REPORTS, Remote
 

@@ -12,7 +12,8 @@ from enose.ports.linux import hardware as linux
 from enose.sources.rig import Rig, open_source
 from enose.sources.scanner import Scanner
 from enose.types import Table
-from enose_host.doctor.findings import Finding, bad_channels, failure
+from enose_host.doctor import chips, sketch
+from enose_host.doctor.findings import MOST_SHOWN, Finding, bad_channels, failure, readings
 from enose_host.recorder.session import stopping_safely
 from enose_host.wording import listed
 
@@ -22,22 +23,29 @@ LONGEST_WAIT_MS = 120_000
 SWITCH_MS = 700
 LOAD_RATIO = 50  # a sensor this many times from its load uses under 2% of the ADC's range
 NOISY = 0.05
-MOST_SHOWN = 3
+SLOW_MODULES = ("lines", "bme680", "bme688", "bme690", "scd4x", "ens160", "ds18b20")  # a reading may be empty
 
 
-def wiring(config: Table, clock: Clock) -> Iterator[Finding]:
-    """Check this computer's buses and outputs, and then whatever can be reached through them."""
+def wiring(config: Table, clock: Clock, wait_ms: int) -> Iterator[Finding]:
+    """Check this computer's buses and outputs, and then whatever can be reached through them.
+
+    `wait_ms` is how long an Arduino may take to print its first lines.
+    """
     for name in config["buses"]:
         for finding in _device_files(name, config):
             yield finding
             if finding.status == "FAIL":
                 config = _without_bus(name, config)
+    for spec in sketch.senders(config):
+        yield from sketch.check(spec, config, wait_ms)
+        config = _without_bus(spec["bus"], config)
     try:
         hardware = linux.Hardware(config)
     except EnoseError as error:
         yield failure("outputs", str(error))
         config = config | {"outputs": {}}
         hardware = linux.Hardware(config)
+    yield from chips.scan(config, hardware, clock)
     yield from parts(config, hardware, clock)
 
 
@@ -47,7 +55,7 @@ def _device_files(name: str, config: Table) -> Iterator[Finding]:
     for path in _device_paths(name, bus, config):
         if not path.exists():
             yield failure(subject, f"{path} does not exist, so its sensors go unchecked", _enable(bus))
-        elif not os.access(path, os.R_OK | os.W_OK):
+        elif not os.access(path, os.R_OK if path.is_dir() else os.R_OK | os.W_OK):
             advice = f"Run: sudo usermod -aG {path.group()} $USER, and log in again"
             yield Finding("FAIL", subject, f"{path} is closed to this user", advice)
         else:
@@ -56,8 +64,10 @@ def _device_files(name: str, config: Table) -> Iterator[Finding]:
 
 def _device_paths(name: str, bus: Table, config: Table) -> list[Path]:
     if bus["type"] == "spi":
-        adcs = [adc for adc in config["adcs"].values() if adc["bus"] == name]
-        return [Path(f"/dev/spidev{bus['number']}.{adc['chip_select']}") for adc in adcs]
+        devices = [one for one in (*config["adcs"].values(), *config["sensors"]) if one.get("bus") == name]
+        return [Path(f"/dev/spidev{bus['number']}.{one['chip_select']}") for one in devices]
+    if bus["type"] == "onewire":
+        return [Path(bus["folder"])]
     if bus["type"] == "i2c":
         return [Path(f"/dev/i2c-{bus['number']}")]
     return [Path(bus["port"])] if bus["type"] == "serial" else []
@@ -78,7 +88,7 @@ def _without_bus(name: str, config: Table) -> Table:
         if config["adcs"].get(spec.get("adc"), spec).get("bus") != name and known >= set(spec["needs"]):
             kept.append(spec)
             known.update(spec["channels"])
-    return config | {"sensors": kept}
+    return config | {"sensors": kept, "buses": {key: bus for key, bus in config["buses"].items() if key != name}}
 
 
 def parts(config: Table, hardware: Hardware, clock: Clock) -> Iterator[Finding]:
@@ -96,10 +106,11 @@ def parts(config: Table, hardware: Hardware, clock: Clock) -> Iterator[Finding]:
 
 
 def _quick(config: Table) -> Table:
-    """Return the board at rest, with no warm-up and one row each second."""
+    """Return the board at rest, with no warm-up and one row each second or each heater scan."""
     specs = [spec | {"every_ms": min(spec["every_ms"], PERIOD_MS)} for spec in config["sensors"]]
+    period_ms = max(spec.get("scan_ms", 0) for spec in specs) or PERIOD_MS
     resting = config["cycle"] | {"mode": "request"}
-    return config | {"period_ms": PERIOD_MS, "warmup_ms": 0, "cycle": resting, "sensors": specs}
+    return config | {"period_ms": period_ms, "warmup_ms": 0, "cycle": resting, "sensors": specs}
 
 
 def _scanner(source: Scanner) -> Iterator[Finding]:
@@ -126,7 +137,7 @@ def _sensors(source: Rig) -> Iterator[Finding]:
 
 def _patience_ms(config: Table) -> int:
     """Return a time that is long enough for a silent instrument to count as a fault."""
-    slow_ms = [s["stale_after_ms"] for s in config["sensors"] if s["driver"] == "serial_ims"]
+    slow_ms = [s["stale_after_ms"] for s in config["sensors"] if s["module"] in SLOW_MODULES]
     return min(max([READINGS * PERIOD_MS, *slow_ms]), LONGEST_WAIT_MS) + PERIOD_MS * 3 // 2
 
 
@@ -136,7 +147,8 @@ def _listen(source: Rig) -> tuple[dict[str, list[float]], dict[str, str]]:
     faults: dict[str, str] = {}
     clock = source.clock
     ends_ms = clock.uptime_ms() + _patience_ms(source.config)
-    while clock.uptime_ms() < ends_ms and any(len(seen[c]) < READINGS and c not in faults for c in seen):
+    wanted = READINGS if source.period_ms == PERIOD_MS else 1
+    while clock.uptime_ms() < ends_ms and any(len(seen[c]) < wanted and c not in faults for c in seen):
         clock.sleep_ms(min(source.wait_ms(), PERIOD_MS))
         if row := source.poll():
             for channel, value in zip(source.channels, row[0], strict=True):
@@ -148,11 +160,12 @@ def _listen(source: Rig) -> tuple[dict[str, list[float]], dict[str, str]]:
 
 def _sensor(spec: Table, seen: dict[str, list[float]], units: dict[str, str]) -> Finding:
     name = spec["name"]
-    if silent := [channel for channel, values in seen.items() if not values]:
-        return Finding(
-            "FAIL", name, f"nothing came on {listed(silent, MOST_SHOWN)}", "Check that it is on and sending"
-        )
-    found = readings({channel: fmean(values) for channel, values in seen.items()}, units, name)
+    silent = listed([channel for channel, values in seen.items() if not values], MOST_SHOWN)
+    if not any(seen.values()):
+        return Finding("FAIL", name, f"nothing came on {silent}", "Check that it is on and sending")
+    found = readings({channel: fmean(values) for channel, values in seen.items() if values}, units, name)
+    if not all(seen.values()):
+        return Finding("ok", name, f"{found}; still warming up: {silent}")
     if spec["driver"] != "mos":
         return Finding("ok", name, found)
     mean = fmean(seen[name])
@@ -164,11 +177,3 @@ def _sensor(spec: Table, seen: dict[str, list[float]], units: dict[str, str]) ->
         advice = "Let it warm up in clean air. If that does not help, look for a loose wire"
         return Finding("warn", name, f"{found}, but unsteady", advice)
     return Finding("ok", name, found)
-
-
-def readings(values: dict[str, float], units: dict[str, str], name: str = "") -> str:
-    texts = [
-        f"{'' if channel == name else channel} {value:.4g} {units.get(channel, '')}".strip()
-        for channel, value in values.items()
-    ]
-    return listed(texts, MOST_SHOWN)

@@ -45,7 +45,7 @@ class SimulatedHardware:
                 self.muxes[f"{spec['bus']}.mux{spec['mux_address']:x}"] = self.twin(mux)
 
     def parts(self) -> "list[tuple[str, Any]]":
-        return list(self.sensors.items()) + list(self.adcs.items()) + list(self.muxes.items())
+        return list(self.adcs.items()) + list(self.sensors.items()) + list(self.muxes.items())
 
     def twin(self, spec: Table) -> "Any":
         module = "analog" if "adc" in spec else OTHER_TWINS.get(spec["driver"]) or spec["module"]

@@ -27,6 +27,8 @@ class Chip(Twin):
 
     def read(self, address: int, count: int, register: int) -> bytes:
         self.acknowledge(address)
+        if register > 1:
+            return b"\x80\x00" if register == 2 else b"\x7f\xff"  # the comparator's thresholds
         idle = self.fault != "busy" and self.rig.clock.uptime_ms() >= self.ready_ms
         if idle:
             self.result = self.pending

@@ -54,6 +54,8 @@ class Chip(Twin):
 
     def write(self, address: int, data: bytes) -> None:
         self.acknowledge(address)
+        if len(data) < 2:
+            return
         register, value = data
         if (register, value) == (0xE0, 0xB6) or self.fault == "reset":
             self.data, self.humidity_on = SKIPPED, False
@@ -73,7 +75,7 @@ class Chip(Twin):
         humidity = invert(lambda raw: percent_of(raw, fine), percent + noise(0.02), 22_000, 38_000)
         return pressure, temperature, humidity if self.humidity_on else 0x8000
 
-    def read(self, address: int, count: int, register: int) -> bytes:
+    def read(self, address: int, count: int, register: int = 0) -> bytes:
         self.acknowledge(address)
         busy = self.fault == "busy" or self.rig.clock.uptime_ms() < self.ready_ms
         if register == 0xF2:
@@ -83,4 +85,4 @@ class Chip(Twin):
         if register == 0xF7:
             pressure, temperature, humidity = self.before if busy else self.data
             return (pressure << 44 | temperature << 20 | humidity).to_bytes(8, "big")[:count]
-        return CONSTANTS[register][:count]
+        return CONSTANTS.get(register, bytes(count))[:count]

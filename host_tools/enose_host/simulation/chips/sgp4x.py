@@ -18,8 +18,8 @@ class Chip(sensirion.Chip):
         is_sgp41 = self.spec["driver"] == "sgp41"
         if command == b"\x36\x15":
             return 1, ()
-        if command == b"\x36\x82":
-            return 1, (0, 0x0123, 0x4567)
+        if command == b"\x20\x2f":
+            return 1, (0x0240 if is_sgp41 else 0x3220,)
         if command == (b"\x26\x12" if is_sgp41 else b"\x26\x0f"):
             return 50 if is_sgp41 else 30, (self.ticks(self.voc, 30_000),)
         if command == b"\x26\x19" and is_sgp41:
