@@ -13,7 +13,9 @@ from support.micropython import in_turns, ulab_command, unix_command
 WIFI_PASSWORD = "barn wifi"
 KEY = "0123456789abcdef"
 SIMULATOR = ["air", "buses", "random_source", "rig", "smells"]
-SIMULATOR += [f"chips/{chip}" for chip in ("__init__", "ads1115", "analog", "bme280", "bme688", "sensirion", "sht")]
+SIMULATOR += [
+    f"chips/{chip}" for chip in ("__init__", "ads1115", "analog", "bme280", "bme688", "sensirion", "sht")
+]
 SMELLS = list(SCHEDULE)[:3]
 QUICK = 'warmup = "0s"\ncycle = { baseline = "10s", sample = "20s", purge = "30s" }\n'
 WIRE = """

@@ -13,7 +13,8 @@ COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
 def command(
     board: Annotated[
-        str | None, typer.Argument(metavar="BOARD", help="A board file or a shipped board. Optional with --port.")
+        str | None,
+        typer.Argument(metavar="BOARD", help="A board file or a shipped board. Optional with --port."),
     ] = None,
     model: Annotated[str | None, typer.Option(metavar="FILE", help="Check that this model fits too.")] = None,
     broker: options.Broker = None,
@@ -24,7 +25,9 @@ def command(
     ] = None,
     port: Annotated[
         str | None,
-        typer.Option(help="Listen to an Arduino on this port, or scan a MicroPython board's buses through it."),
+        typer.Option(
+            help="Listen to an Arduino on this port, or scan a MicroPython board's buses through it."
+        ),
     ] = None,
     wait: Annotated[str, typer.Option(metavar="TIME", help="How long an Arduino may stay silent.")] = "3min",
     simulate: Annotated[bool, typer.Option("--simulate", help="Check simulated chips.")] = False,
@@ -40,7 +43,9 @@ def command(
     if not board and not port:
         raise EnoseError("give a BOARD, or --port PORT to listen to an Arduino")
     if port and (simulate or node or model):
-        raise EnoseError("--port looks only at that port, so it does not go with --simulate, --node or --model")
+        raise EnoseError(
+            "--port looks only at that port, so it does not go with --simulate, --node or --model"
+        )
     if fault and not simulate:
         raise EnoseError("--fault is for --simulate")
     if simulate and node:

@@ -41,6 +41,8 @@ def command(
     if offline:
         target.config["mqtt"] |= {"broker": None, "user": None}
         target.config["wifi"]["ssid"] = None
+    if target.config.get("chip") == "esp32-s3" and target.config["wifi"]["country"]:
+        note("note: wifi.country has no effect on an ESP32")
     note(check_fit(target.config, target.models))
     files = tree.build(target)
     lacking = [text for text in [target.misfit(), *([] if offline else _lacking(target))] if text]
@@ -69,10 +71,15 @@ def _lacking(target: "Target") -> list[str]:
 def _flash(target: "Target", files: dict[str, bytes], port: str) -> None:
     import json
 
-    from enose_host.deployment import device, logins, tree
+    from enose_host.boards import pins
+    from enose_host.deployment import device, logins, memory, tree
 
     files[tree.SECRETS] = json.dumps(logins.gather(target.config), ensure_ascii=False).encode()
     with device.connect(port) as board, progress() as report:
+        chip, heap_bytes = device.measure(board)
+        if chip:
+            pins.check(target.config, chip)
+        note(memory.check_measured(target.config, target.models, heap_bytes))
         tested = device.install(board, files, report)
     passed = (
         f"The model passed its self-test there, at {tested['us_per_decision']:,} us a decision."

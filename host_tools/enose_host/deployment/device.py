@@ -20,7 +20,8 @@ from enose_host.deployment.target import MODEL_NAMES
 
 TIMEOUT_S = 15
 BYTECODE_VERSION = 6
-IMAGES = {"Pico W": "RPI_PICO_W", "Pico 2 W": "RPI_PICO2_W", "ESP32S3": "ESP32_GENERIC_S3"}
+IMAGES = {"pico-w": "RPI_PICO_W", "pico2-w": "RPI_PICO2_W", "esp32-s3": "ESP32_GENERIC_S3"}
+CHIP_NAMES = {"Pico W": "pico-w", "Pico 2 W": "pico2-w", "ESP32S3": "esp32-s3"}
 UNFINISHED = b'print("enose: flashing did not finish. Run enose flash again.")\n'
 
 # These run on the board.
@@ -54,12 +55,20 @@ globals().pop("enose", None)
 gc.collect()
 sys.path.insert(0, "lib")
 """
+# On an ESP32 the heap grows into memory that the radio needs too, so the radio takes its share first.
+HEAP = """
+if sys.platform == "esp32":
+    import network
+    network.WLAN(network.STA_IF).active(True)
+gc.collect()
+print(gc.mem_free() + gc.mem_alloc())
+"""
 SELF_TEST = "import enose.selftest\nenose.selftest.run()"
 FORGIVE = "import enose.boot\nenose.boot.forgive()"
 
 
 @contextmanager
-def connect(port: str) -> Iterator[SerialTransport]:
+def connect(port: str, job: str = "flashing") -> Iterator[SerialTransport]:
     """Stops whatever is running. No soft reset: it would end the timer that now feeds a node's watchdog."""
     state = State()
     try:
@@ -75,10 +84,21 @@ def connect(port: str) -> Iterator[SerialTransport]:
         yield state.transport
     except (TransportError, OSError) as error:
         cause = str(error).strip().splitlines()[-1]
-        raise EnoseError(f"flashing was cut short ({cause}). Run the same command again") from None
+        raise EnoseError(f"{job} was cut short ({cause}). Run the same command again") from None
     finally:
         with suppress(OSError):
             do_disconnect(state)
+
+
+def measure(board: SerialTransport) -> tuple[str | None, int]:
+    """Return the board's chip, if it is a known one, and the size of its heap."""
+    board.exec(FORGET)
+    return _chip(board), int(board.exec(HEAP))
+
+
+def _chip(board: SerialTransport) -> str | None:
+    machine = board.eval("sys.implementation._machine").replace("-", "")
+    return next((chip for name, chip in CHIP_NAMES.items() if name in machine), None)
 
 
 def install(
@@ -113,18 +133,17 @@ def install(
 
 
 def _check_interpreter(board: SerialTransport, needs_ulab: bool) -> None:
-    machine, version, bytecode = board.eval(
-        "(sys.implementation._machine, sys.implementation.version[:2], sys.implementation._mpy & 255)"
-    )
-    known = [image for name, image in IMAGES.items() if name in machine.replace("-", "")]
+    version, bytecode = board.eval("(sys.implementation.version[:2], sys.implementation._mpy & 255)")
     cure = (
-        f"Install the image {known[0] if known else 'for this board'} from "
+        f"Install the image {IMAGES.get(_chip(board) or '', 'for this board')} from "
         "https://github.com/v923z/micropython-builder/releases, and flash again"
     )
     if version < (1, 23) or bytecode != BYTECODE_VERSION:
         raise EnoseError(f"the board has MicroPython {version[0]}.{version[1]}, which will not do. {cure}")
     if needs_ulab and not board.eval("_has('ulab')"):
         raise EnoseError(f"a model needs ulab, which the board's MicroPython lacks. {cure}")
+    if needs_ulab and not board.eval("hasattr(__import__('ulab').numpy, 'take')"):
+        raise EnoseError(f"a model needs ulab 6.6 or later, and the board's is older. {cure}")
 
 
 def _survey(board: SerialTransport) -> dict[str, tuple[bytes, int]]:

@@ -4,16 +4,17 @@ import ast
 import struct
 import tracemalloc
 from collections.abc import Sequence
-from importlib import import_module
-from pathlib import Path
 
 from enose.arrays import multiplier
 from enose.errors import EnoseError
 from enose.model.file import PREFIX, Model
 from enose.types import Table
+from enose_host.deployment import drivers
 
 NODE_BYTES = 84_000  # the firmware with its commands, garbage between collections, and its largest message
 CHANNEL_BYTES = 1_000
+USUAL_DRIVER_NODES = 3000  # NODE_BYTES includes this much code of drivers
+USABLE_SHARE = 0.85  # of a measured heap. The rest is for fragmentation
 TLS_BYTES = 32_000  # mbedTLS's two record buffers take 20 kB; certificates and the handshake take the rest
 BYTES_A_SYNTAX_NODE = 3  # loaded bytecode, with its functions and names
 BYTES_A_HEADER_BYTE = 3.3  # the header as objects
@@ -36,7 +37,9 @@ def heap_bytes(models: Sequence[Model]) -> int:
 def node_bytes(config: Table, models: Sequence[Model]) -> int:
     channels = sum(len(sensor["channels"]) for sensor in config["sensors"])
     secure = (config["mqtt"]["broker"] or "").startswith("mqtts:")
-    return NODE_BYTES + CHANNEL_BYTES * channels + (TLS_BYTES if secure else 0) + heap_bytes(models)
+    more_nodes = max(sum(map(_syntax_nodes, drivers.used(config))) - USUAL_DRIVER_NODES, 0)
+    sensor_bytes = CHANNEL_BYTES * channels + BYTES_A_SYNTAX_NODE * more_nodes
+    return NODE_BYTES + sensor_bytes + (TLS_BYTES if secure else 0) + heap_bytes(models)
 
 
 def check_fit(config: Table, models: Sequence[Model]) -> str:
@@ -50,8 +53,20 @@ def check_fit(config: Table, models: Sequence[Model]) -> str:
     return f"note: {summary}"
 
 
+def check_measured(config: Table, models: Sequence[Model], measured_bytes: int) -> str:
+    """As `check_fit`, but for the heap that the board really has."""
+    needed, usable = node_bytes(config, models), round(USABLE_SHARE * measured_bytes)
+    summary = (
+        f"the board has {measured_bytes // 1000} kB of heap, of which a node can use {usable // 1000} kB"
+    )
+    if needed > usable:
+        advice = "Use a smaller model, or a board with more memory. An ESP32-S3 needs quad PSRAM"
+        raise EnoseError(f"{summary}, and this one needs about {needed // 1000} kB. {advice}")
+    return f"note: {summary}"
+
+
 def _syntax_nodes(module: str) -> int:
-    return sum(1 for _ in ast.walk(ast.parse(Path(str(import_module(module).__file__)).read_bytes())))
+    return sum(1 for _ in ast.walk(ast.parse(drivers.source(module).read_bytes())))
 
 
 def _working_bytes(model: Model) -> int:

@@ -12,6 +12,7 @@ import mpy_cross
 import enose
 from enose.boot import CONFIG, FORMAT, SECRETS
 from enose.errors import EnoseError
+from enose_host.deployment import drivers
 from enose_host.deployment.target import MODEL_NAMES, Target
 
 MAIN, CA, CODE = "main.py", "ca.pem", "lib/enose"
@@ -24,7 +25,7 @@ LEAST_OUTBOX_BYTES = 8 * BLOCK_BYTES
 
 def build(target: Target) -> dict[str, bytes]:
     """Every file but the secrets, by its path on the board."""
-    files = _bytecode() | {MAIN: PROGRAM} | target.model_files()
+    files = _bytecode(drivers.unused(target.config)) | {MAIN: PROGRAM} | target.model_files()
     if target.ca:
         files[CA] = target.ca
     broker = target.config["wifi"]["ssid"] and target.config["mqtt"]["broker"]
@@ -32,6 +33,7 @@ def build(target: Target) -> dict[str, bytes]:
     config = target.config | {
         "format": FORMAT,
         "models": list(target.model_files()),
+        "sensors": [{key: spec[key] for key in spec if key != "roles"} for spec in target.config["sensors"]],
         "flashed_unix_s": int(time.time()),
         "mqtt": target.config["mqtt"] | {"broker": broker, "ca_file": CA if target.ca else None},
         "outbox": {"max_bytes": outbox_bytes if broker else 0},  # what is never sent only wears the flash
@@ -58,14 +60,15 @@ def flash_bytes(sizes: Iterable[int]) -> int:
     return sum(-(-size // (BLOCK_BYTES - 8)) * BLOCK_BYTES for size in sizes)
 
 
-def _bytecode() -> dict[str, bytes]:
+def _bytecode(unused: set[str]) -> dict[str, bytes]:
     package = Path(enose.__file__).parent
     files = {}
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "module.mpy")
         for source in sorted(package.rglob("*.py")):
             name = source.relative_to(package)
-            if name.parts[:2] in (("ports", "linux"), ("interfaces.py",)):
+            module = ".".join(("enose", *name.with_suffix("").parts))
+            if name.parts[:2] in (("ports", "linux"), ("interfaces.py",)) or module in unused:
                 continue
             # -O3 drops the line numbers, which would take 2 kB of heap. Tracebacks still name functions.
             words = ["-O3", "-s", name.name, "-o", str(output), str(source)]

@@ -30,7 +30,8 @@ class Finding(NamedTuple):
 def failure(subject: str, reason: str, advice: str = "") -> Finding:
     """Return a failed check. If the reason has several sentences, the last one is the advice."""
     parts = re.fullmatch(r"(.*)\. ([A-Z].*)", reason, re.DOTALL)
-    return Finding("FAIL", subject, *(parts.groups() if parts else (reason, advice)))
+    found, advice = parts.groups() if parts else (reason, advice)
+    return Finding("FAIL", subject, found, advice)
 
 
 def bad_channels(faults: dict[str, str]) -> Iterator[Finding]:

@@ -31,7 +31,9 @@ class Layout:
         if self.period_s > SLOW_S:
             lines.append(f'period = "{round(self.period_s)}s"')
         if (least_s := LEAST_PHASE_ROWS * round(self.period_s)) > 60:
-            lines.append(f'cycle = {{ baseline = "{least_s}s", sample = "{2 * least_s}s", purge = "{3 * least_s}s" }}')
+            lines.append(
+                f'cycle = {{ baseline = "{least_s}s", sample = "{2 * least_s}s", purge = "{3 * least_s}s" }}'
+            )
         lines += [f"buses.{bus}.port = {json.dumps(port, ensure_ascii=False)}", f"buses.{bus}.baud = {baud}"]
         lines.append(f"sensors.{sensor}.columns = {json.dumps(self.columns)}")
         return [*lines, f"sensors.{sensor}.separator = {json.dumps(self.separator)}"]
@@ -85,7 +87,9 @@ def _split(lines: list[bytes], separator: str) -> tuple[str, list[int], list[lis
 def _is_remark(fields: list[bytes], line: bytes) -> bool:
     """Such as `Warming up, 80 s left`, or a line of `name: value`."""
     has_names = any(_name(name) and is_value(value) for name, value in line_formats.pairs(line))
-    return has_names or 2 * sum(map(is_value, fields)) < len(fields) or bool(re.match(rb"\s*[A-Za-z]{4}", line))
+    return (
+        has_names or 2 * sum(map(is_value, fields)) < len(fields) or bool(re.match(rb"\s*[A-Za-z]{4}", line))
+    )
 
 
 def _fields(line: bytes, separator: str) -> list[bytes]:
@@ -116,7 +120,10 @@ def _counts_ms(fields: tuple[bytes, ...], elapsed_s: float) -> bool:
     """Whether a column rises as `millis()` does."""
     values = [number(field) or 0 for field in fields]
     is_rising = all(before < after for before, after in pairwise(values))
-    return is_rising and abs(values[-1] - values[0] - 1000 * elapsed_s) < 150 + 100 * elapsed_s < 1000 * elapsed_s
+    return (
+        is_rising
+        and abs(values[-1] - values[0] - 1000 * elapsed_s) < 150 + 100 * elapsed_s < 1000 * elapsed_s
+    )
 
 
 def _period_s(times_s: list[float]) -> float:

@@ -41,7 +41,7 @@ class Heard:
 
 
 def listen(path: str, first_baud: int, framing: str, wait_ms: int) -> tuple[int, layouts.Layout]:
-    """Return the baud rate and the layout of the lines. The port is opened once, since that resets an Arduino."""
+    """Return the baud rate and the lines' layout. The port is opened once, since that resets an Arduino."""
     ends_s = time.monotonic() + wait_ms / 1000
     best = Heard(first_baud)
     try:
@@ -51,7 +51,9 @@ def listen(path: str, first_baud: int, framing: str, wait_ms: int) -> tuple[int,
                 heard = Heard(baud)
                 if layout := _listen_at(port, heard, ends_s):
                     return baud, layout
-                best = heard if (len(heard.lines), len(heard.data)) > (len(best.lines), len(best.data)) else best
+                best = (
+                    heard if (len(heard.lines), len(heard.data)) > (len(best.lines), len(best.data)) else best
+                )
                 if time.monotonic() >= ends_s:
                     break
     except (OSError, ValueError) as error:
@@ -61,7 +63,7 @@ def listen(path: str, first_baud: int, framing: str, wait_ms: int) -> tuple[int,
 
 
 def _rates(port: serial.Serial, first_baud: int) -> Iterator[int]:
-    """Set the port to each rate in turn, for ever. Noise while a board starts makes the right one look wrong."""
+    """Set the port to each rate, again and again. Noise at a board's start can hide the right one."""
     for baud in cycle(dict.fromkeys((first_baud, *BAUD_RATES))):
         try:
             if baud != port.baudrate:

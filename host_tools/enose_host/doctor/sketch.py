@@ -24,7 +24,9 @@ def describe(config: Table, port: str, wait_ms: int) -> Iterator[Finding]:
     """Listen to a port, and give a board file for what it sends."""
     spec = next((spec for spec in config["sensors"] if spec["module"] == "lines"), None)
     if not spec:
-        raise EnoseError(f"{config['name']} has no serial sensor. Leave the board out, to get a new board file")
+        raise EnoseError(
+            f"{config['name']} has no serial sensor. Leave the board out, to get a new board file"
+        )
     bus = config["buses"][spec["bus"]]
     try:
         baud, layout = listen(port, bus["baud"], bus["framing"], wait_ms)
@@ -33,7 +35,10 @@ def describe(config: Table, port: str, wait_ms: int) -> Iterator[Finding]:
         return
     text = layout.board_lines(spec["name"], spec["bus"], port, baud)
     if config["name"] == SHIPPED:
-        advice, text = "Save these lines as a board file, such as nose.toml:", [f'extends = "{SHIPPED}"', *text]
+        advice, text = (
+            "Save these lines as a board file, such as nose.toml:",
+            [f'extends = "{SHIPPED}"', *text],
+        )
     else:
         advice = "Put these settings in the board file:"
     yield Finding("ok", "port", _summary(port, baud, layout), advice, tuple(text))
@@ -55,7 +60,9 @@ def check(spec: Table, config: Table, wait_ms: int) -> Iterator[Finding]:
         return
     good = {name: value for name, value in values.items() if not isinstance(value, str)}
     if good:
-        yield Finding("ok", spec["name"], readings(good, dict(zip(spec["channels"], spec["units"], strict=True))))
+        yield Finding(
+            "ok", spec["name"], readings(good, dict(zip(spec["channels"], spec["units"], strict=True)))
+        )
     for name in values.keys() - good.keys():
         yield Finding("FAIL", name, str(values[name]), "Check that sensor, and the sketch's arithmetic")
     if layout.period_s * 1000 > 2 * config["period_ms"]:
@@ -74,7 +81,9 @@ def _driver_values(spec: Table, layout: Layout) -> dict[str, float | str]:
         rows = driver.read()
     except Garbled:
         return {}
-    return {n: value for row in rows for n, value in zip(spec["channels"], row, strict=True) if value is not None}
+    return {
+        n: value for row in rows for n, value in zip(spec["channels"], row, strict=True) if value is not None
+    }
 
 
 def _summary(port: str, baud: int, layout: Layout) -> str:

@@ -88,7 +88,10 @@ def _without_bus(name: str, config: Table) -> Table:
         if config["adcs"].get(spec.get("adc"), spec).get("bus") != name and known >= set(spec["needs"]):
             kept.append(spec)
             known.update(spec["channels"])
-    return config | {"sensors": kept, "buses": {key: bus for key, bus in config["buses"].items() if key != name}}
+    return config | {
+        "sensors": kept,
+        "buses": {key: bus for key, bus in config["buses"].items() if key != name},
+    }
 
 
 def parts(config: Table, hardware: Hardware, clock: Clock) -> Iterator[Finding]:

@@ -1,42 +1,13 @@
 """Each driver against fixed bytes and published figures, with no simulator in between."""
 
-from types import SimpleNamespace
-
 import pytest
 from pytest import approx
 
-from enose.sensors import Fault, humidity, make_driver, sensirion
-from enose_host.simulation.clock import SteppedClock
-from support.rigs import board
+from enose.sensors import Fault, humidity, sensirion
+from support.drivers import I2C, Registers, driver
 
-I2C = '[buses]\ni2c = { type = "i2c" }\n'
 ADS = I2C + '[adcs]\nadc = { driver = "ads1115", range_volts = 6.144, supply_volts = 5.5 }\n'
 CALIBRATION = "706b436718fc7d8e43d6d00b270b8c00f9ff8c3cf8c67017004b"
-
-
-class Registers:
-    def __init__(self, registers):
-        self.registers, self.written = registers, []
-
-    def write(self, address, data):
-        self.written.append((address, data.hex()))
-
-    def read(self, address, count, register=None):
-        return bytes.fromhex(self.registers[register])[:count]
-
-    def transfer(self, data):
-        self.written.append(data.hex())
-        return self.read(None, 3)
-
-
-def driver(text, bus=None, adc=False, latest=None):
-    config = board(text)
-    spec = config["adcs"]["adc"] if adc else config["sensors"][-1]
-    hardware = SimpleNamespace(open=lambda _: bus)
-    rig = SimpleNamespace(config=config, hardware=hardware, clock=SteppedClock(), latest=latest)
-    made = make_driver(spec, rig)
-    made.start()
-    return made
 
 
 def bme280(humidity_calibration="6a01001329031e", data="655ac07eed007530", chip_id="60", control="01"):

@@ -5,11 +5,11 @@ import select
 import tty
 
 import pytest
-from enose.sensors.lines import MAX_LINE_BYTES
 from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.ports.linux.hardware import Hardware
+from enose.sensors.lines import MAX_LINE_BYTES
 from enose.sources.rig import Rig
 from enose_host.simulation.clock import SteppedClock
 from support.rigs import board, simulated, take
@@ -43,9 +43,18 @@ class Instrument:
         self.rig = Rig(config, Hardware(config), SteppedClock())
         return self.rig
 
-    def row_after(self, data):
+    def send(self, data):
         os.write(self.far, data)
         assert not data or select.select([self.near], [], [], 30)[0]
+
+    def pause_after(self, data, pause_ms):
+        self.send(data)
+        for _ in range(pause_ms // 250):
+            self.rig.clock.sleep_ms(250)
+            self.rig.poll()
+
+    def row_after(self, data):
+        self.send(data)
         return take(self.rig, 1)[0][0]
 
 
@@ -66,6 +75,11 @@ def instrument(tmp_path):
         (ABC + '\nseparator = " "', b"  1.5   -2\t30\n"),
         (ABC + '\nseparator = "\\t"', b"1.5\t-2\t30\n"),
         ('columns = ["-", "a", "b", "-", "c"]', b"12:00:01,1.5,-2,OK,30\n"),
+        (ABC, b"a:1.5,b:-2,c:30\r\n"),
+        (ABC, b"C = 30 ppm\tA = 1.5V  B = -2\tother = 7\r\n"),
+        (ABC, b"Sensor a: 1.5\r\nSensor b: -2 ppm\r\nSensor c: 30%\r\n"),
+        (ABC, b'{"time": "12:00:01", "a": 1.5, "gas": {"b": -2, "c": "30"}}\n'),
+        (ABC + '\nseparator = ";"', b"a=1,5;b=-2;c=30,0\n"),
         (ABC + '\nchecksum = "xor"', b"$1.5,-2,30*36\r\n"),
         (ABC + '\nchecksum = "sum"', b"1.5,-2,30*ae\n"),
     ],
@@ -89,8 +103,65 @@ def test_a_line_joined_half_way_is_not_believed(instrument):
 
 def test_the_first_line_after_a_gap_is_whole_and_may_come_in_pieces(instrument):
     instrument.connect()
-    assert instrument.row_after(b"") == instrument.row_after(b"85.") == [None] * 3
+    assert instrument.row_after(b"") == [None] * 3
+    instrument.pause_after(b"85.", 500)
     assert instrument.row_after(b"3,2,3\n") == [85.3, 2, 3]
+
+
+@pytest.mark.parametrize("pause_ms", [1250, 2500, 4000])
+@pytest.mark.parametrize("cut", [b"41", b"-", b"410.", b"410.0,", b"410.0,3", b"a:41", b'{"a":41'])
+def test_a_line_that_broke_off_is_never_joined_to_the_next(instrument, cut, pause_ms):
+    rig = instrument.connect('columns = ["a", "b"]')
+    instrument.row_after(b"")
+    instrument.pause_after(cut, pause_ms)
+    assert instrument.row_after(b"410.0,300.0\r\n") == [None, None] and "garbage" in rig.faults()["a"]
+    assert instrument.row_after(b"410.0,300.0\r\n") == [410, 300]
+
+
+@pytest.mark.parametrize("first, second", [(b"1,", b"2,3\n"), (b"1", b",2,3\n"), (b"a:1 b:2", b" c:3\n")])
+def test_a_sketch_may_pause_between_two_fields(instrument, first, second):
+    instrument.connect()
+    instrument.row_after(b"")
+    instrument.pause_after(first, 2000)
+    assert instrument.row_after(second) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("word", [b"ovf", b"nan", b"inf", b"ERR"])
+@pytest.mark.parametrize("line", [b"1,%s,3\n", b"a:1 b:%s c:3\n", b'{"a":1,"b":%s,"c":3}\n'])
+def test_one_bad_field_spares_the_others(instrument, line, word):
+    rig = instrument.connect()
+    assert instrument.row_after(b"\n" + line % word) == [1, None, 3]
+    assert list(rig.faults()) == ["b"] and word.decode() in rig.faults()["b"]
+    assert "baud" not in rig.faults()["b"]
+
+
+def test_a_remark_between_lines_is_not_a_fault(instrument):
+    rig = instrument.connect()
+    instrument.row_after(b"\n1,2,3\n")
+    assert instrument.row_after(b"Warming up, 20 s left\n") == [1, 2, 3] and not rig.faults()
+
+
+def test_a_name_that_stops_coming_is_not_repeated_for_ever(instrument):
+    rig = instrument.connect()
+    instrument.row_after(b"\na:1,b:2,c:3\n")
+    assert [instrument.row_after(b"a:4,c:6\n") for _ in range(6)][-1] == [4, None, 6]
+    assert list(rig.faults()) == ["b"] and "lack this name" in rig.faults()["b"]
+
+
+@pytest.mark.parametrize("units", ['["ppm", "", "°C"]', '{ a = "ppm", c = "°C" }'])
+def test_units(instrument, units):
+    assert instrument.connect(f"{ABC}\nunits = {units}").units == {"a": "ppm", "b": "", "c": "°C"}
+
+
+@pytest.mark.parametrize("preheat_s, every_s", [(90, 1), (2, 10), (1200, 30)])
+def test_an_arduino_is_never_reset_for_being_slow(preheat_s, every_s):
+    rig = simulated("arduino-serial")
+    twin = rig.hardware.sensors["arduino"]
+    twin.boot_ms, twin.line_ms = 1000 * preheat_s, 1000 * every_s
+    twin.open()
+    rows = [values for values, _, _ in take(rig, preheat_s + 20 * every_s - 1)]
+    assert len({tuple(row) for row in rows if None not in row}) == 20
+    assert all(None not in row for row in rows[preheat_s + every_s :])
 
 
 def test_an_instrument_is_polled(instrument):
@@ -104,15 +175,16 @@ def test_an_instrument_is_polled(instrument):
     "garbage, said",
     [
         (b"1,2\n", "2 columns instead of 3 in '1,2'"),
-        (b"1,ERR,3\n", "text instead of a number in '1,ERR,3'"),
-        (b"\xff\xfe,\x00,\x80\n", "text instead of a number"),
+        (b"1;2;3\n", "none of the columns in '1;2;3'. Check the line format"),
+        (b'{"a":1,"b":2\n', "broken JSON"),
+        (b"\xff\xfe,\x00,\x80\n", r"no text in '\xff\xfe,\x00,\x80'. Check the baud rate"),
         (b"\xf8\x80" * 20, "no line end"),
     ],
 )
 def test_garbage_is_named_and_the_reader_goes_on(instrument, garbage, said):
     rig = instrument.connect()
     instrument.row_after(b"\n1,2,3\n")
-    assert [instrument.row_after(garbage) for _ in range(5)][-1] == [None] * 3
+    assert [instrument.row_after(garbage) for _ in range(6)][-1] == [None] * 3
     assert f"garbage on {instrument.link}: {said}" in rig.faults()["a"]
     instrument.row_after(b"")
     assert instrument.row_after(b"\n4,5,6\n") == [4, 5, 6] and not rig.faults()

@@ -10,7 +10,7 @@ from enose.errors import EnoseError
 from enose_host import boards, shipped
 from support import ROOT
 
-NAMES = ["barn-pi", "ims-serial", "barn-ims-pi", "pico-w", "pico2-w", "esp32-s3"]
+NAMES = [name for name in shipped.names("board") if name != "dms-pi"]
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_extending_changes_adds_and_removes(extend, tmp_path):
         ('cycle.sampel = "1min"', "cycle.sampel is not a setting (did you mean 'sample'?)"),
         ('cycle.sample = "10s"', "cycle.sample must last from one row (30 s)"),
         ('cycle.mode = "continous"', "(did you mean 'continuous'?)"),
-        ('sensors.air.driver = "bme820"', "sensors.air.driver is 'bme820' (did you mean 'bme280'?)"),
+        ('sensors.air.driver = "bmp280"', "sensors.air.driver is 'bmp280' (did you mean 'bme280'?)"),
         ('sensors.tgs822.adc = "adc9"', "sensors.tgs822.adc is 'adc9'"),
         ("sensors.tgs822.input = 4", "sensors.tgs822.input must be a whole number from 0 to 3"),
         ('sensors.tgs822.supply = "suply"', "no channel 'suply' measures V (did you mean 'supply'?)"),

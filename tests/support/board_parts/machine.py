@@ -27,6 +27,13 @@ def wire(config):
             chips[device["address"]] = simulated.open(device)
     for name, output in config["outputs"].items():
         outputs[output["pin"]] = name
+    simulated.switch("pump", not outputs)  # with no pump, the sensors are in the open air
+
+
+def chip(address):
+    if address not in chips:
+        raise OSError(5)
+    return chips[address]
 
 
 class Pin:
@@ -49,13 +56,13 @@ class I2C:
         pass
 
     def writeto(self, address, data):
-        chips[address].write(address, data)
+        chip(address).write(address, data)
 
     def readfrom(self, address, count):
-        return chips[address].read(address, count)
+        return chip(address).read(address, count)
 
     def readfrom_mem(self, address, register, count):
-        return chips[address].read(address, count, register)
+        return chip(address).read(address, count, register)
 
 
 class RTC:

@@ -12,13 +12,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from enose_host.simulation.rig import SimulatedHardware
 
-PERIOD_MS, WARM_UP_MS = 1000, 180_000
+PERIOD_MS = 1000
 
 
 class Chip(Twin):
     FAULTS = ("missing", "busy", "crc", "error")
     started_ms: "int | None" = None
     read_ms = total = 0
+    warm_up_ms = 180_000
 
     def __init__(self, spec: Table, rig: "SimulatedHardware") -> None:
         super().__init__(spec, rig)
@@ -44,7 +45,7 @@ class Chip(Twin):
         if self.started_ms is None or self.fault == "error":
             return pack("<BBHH", 0x40 if self.fault == "error" else 0, 0, 0, 0)
         is_new = now_ms // PERIOD_MS > self.read_ms // PERIOD_MS and self.fault != "busy"
-        status = 0x80 | (4 if now_ms - self.started_ms < WARM_UP_MS else 0) | (3 if is_new else 0)
+        status = 0x80 | (4 if now_ms - self.started_ms < self.warm_up_ms else 0) | (3 if is_new else 0)
         dose = sum(self.rig.gases())
         return pack("<BBHH", status, 1, round(200 * dose), round(400 + 150 * dose))
 
