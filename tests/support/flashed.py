@@ -77,6 +77,7 @@ def _add_bench(tree):
     host = ROOT / "host_tools"
     sources = {path.relative_to(PARTS): path for path in PARTS.rglob("*.py")}
     sources |= {f"enose_host/simulation/{n}.py": host / f"enose_host/simulation/{n}.py" for n in SIMULATOR}
+    sources["../lib/enose/sensors/humidity.py"] = ROOT / "firmware/enose/sensors/humidity.py"  # for the twins
     for name, path in sources.items():
         target = (tree / "bench" / name).with_suffix(".mpy")
         if not target.exists():

@@ -118,7 +118,9 @@ class Driver(Sensor):
             fields.pop()
         if len(fields) != count:
             raise ValueError(f"{len(fields)} columns instead of {count}")
-        return [fields[place] for place in self.places]
+        wanted: list[bytes | None] = [fields[place] for place in self.places]
+        values = [is_value(fields[place]) for place in self.places]
+        return wanted if values[0] or 2 * sum(values) > len(values) else None  # or it is like `Wait, 20`
 
     def checked(self, line: bytes) -> bytes:
         """Check a line of the form `$BODY*XX`, where the `$` is optional, and return its body."""

@@ -9,7 +9,7 @@ from enose.errors import EnoseError
 from enose.sources import cycle
 from enose.types import Table
 from enose_host import shipped
-from enose_host.boards import conflicts, devices, pins, settings
+from enose_host.boards import conflicts, devices, heater, pins, settings
 from enose_host.boards.parts import PIN
 from enose_host.boards.settings import REQUIRED, Fields, duration, flag, matching, one_of, section, size, text
 
@@ -105,6 +105,7 @@ def check_fit(config: Table, model: Any) -> None:
     from enose.model import compatibility
 
     owner = f"the board {config['name']}"
+    heater.check_profile(model.channels, channels(config), owner)
     compatibility.columns(model.channels, channels(config), owner)
     compatibility.check_period(model, config["period_ms"], owner)
     compatibility.check_cycle(model, config["cycle"], owner)

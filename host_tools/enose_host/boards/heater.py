@@ -1,5 +1,8 @@
 """The settings of a BME680, BME688 or BME690: its heater profile, which also sets the board's period."""
 
+import re
+from collections.abc import Sequence
+
 from enose.errors import EnoseError
 from enose.types import Table
 from enose_host import heater_profiles
@@ -54,3 +57,15 @@ def period_ms(specs: list[Table], given_ms: int | None) -> int | None:
             raise EnoseError(f'each row is one heater scan of {name}, so set period = "{scan_ms}ms"')
         return scan_ms
     return given_ms
+
+
+def check_profile(wanted: Sequence[str], present: Sequence[str], owner: str) -> None:
+    """Refuse a model whose channels are the steps of another heater profile."""
+    trained, used = (
+        set(re.findall(r"gas_\d_(hp\w+)", " ".join(names).lower())) for names in (wanted, present)
+    )
+    if used and trained - used:
+        raise EnoseError(
+            f"the model was trained with another heater profile ({min(trained - used)}) than {owner} has "
+            f"({min(used)}). Set the sensor's heater to the steps that were recorded"
+        )

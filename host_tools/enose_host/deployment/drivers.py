@@ -35,7 +35,7 @@ def _imported_drivers(module: str) -> Iterator[str]:
     for node in ast.walk(ast.parse(source(module).read_bytes())):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("enose.sensors"):
             names = [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
-            yield from (name for name in names if name.islower() and source(name).is_file())
+            yield from (name for name in names if name.count(".") == 2 and source(name).is_file())
 
 
 def source(module: str) -> Path:

@@ -13,7 +13,7 @@ from enose_host.deployment import drivers
 
 NODE_BYTES = 84_000  # the firmware with its commands, garbage between collections, and its largest message
 CHANNEL_BYTES = 1_000
-USUAL_DRIVER_NODES = 3000  # NODE_BYTES includes this much code of drivers
+USUAL_DRIVER_NODES = 3300  # NODE_BYTES includes this much code of drivers
 USABLE_SHARE = 0.85  # of a measured heap. The rest is for fragmentation
 TLS_BYTES = 32_000  # mbedTLS's two record buffers take 20 kB; certificates and the handshake take the rest
 BYTES_A_SYNTAX_NODE = 3  # loaded bytecode, with its functions and names

@@ -40,17 +40,19 @@ class Layout:
 
 
 def find(lines: list[bytes], times_s: list[float]) -> Layout | None:
-    """Return the layout once it has repeated. The first line may be cut, so it can only be a header."""
-    return _named(lines[1:], times_s[1:]) or _plain(lines, times_s)
+    """Return the layout once it has repeated."""
+    return _named(lines, times_s) or _plain(lines, times_s)
 
 
 def _named(lines: list[bytes], times_s: list[float]) -> Layout | None:
     """The names may be spread over several lines. A name that comes only once is part of a remark."""
     seen: dict[str, list[int]] = {}
+    spellings: dict[str, str] = {}
     for index, line in enumerate(lines):
-        for name in dict.fromkeys(_name(name) for name, value in line_formats.pairs(line) if is_value(value)):
-            if name and name_key(name) not in CLOCKS:
-                seen.setdefault(name, []).append(index)
+        found = (_name(name) for name, value in line_formats.pairs(line) if is_value(value))
+        for key, name in {name_key(name): name for name in found}.items():
+            if key and key not in CLOCKS:
+                seen.setdefault(spellings.setdefault(key, name), []).append(index)
     commonest = max(seen.values(), key=len, default=[])
     if len(commonest) < REPEATS:
         return None
@@ -76,20 +78,20 @@ def _plain(lines: list[bytes], times_s: list[float]) -> Layout | None:
 
 
 def _split(lines: list[bytes], separator: str) -> tuple[str, list[int], list[list[bytes]]] | None:
-    rows = {index: _fields(line, separator) for index, line in enumerate(lines) if index}
-    rows = {i: row for i, row in rows.items() if any(map(is_value, row)) and not _is_remark(row, lines[i])}
+    rows = {
+        index: _fields(line, separator) for index, line in enumerate(lines) if index
+    }  # the first may be cut
+    rows = {i: row for i, row in rows.items() if any(map(is_value, row)) and not _is_remark(lines[i])}
     places = list(rows)[-REPEATS:]
     if len(places) < REPEATS or len({len(rows[i]) for i in places}) > 1 or len(rows[places[0]]) > MAX_COLUMNS:
         return None
     return separator, places, [rows[i] for i in places]
 
 
-def _is_remark(fields: list[bytes], line: bytes) -> bool:
+def _is_remark(line: bytes) -> bool:
     """Such as `Warming up, 80 s left`, or a line of `name: value`."""
     has_names = any(_name(name) and is_value(value) for name, value in line_formats.pairs(line))
-    return (
-        has_names or 2 * sum(map(is_value, fields)) < len(fields) or bool(re.match(rb"\s*[A-Za-z]{4}", line))
-    )
+    return has_names or bool(re.match(rb"\s*[A-Za-z]+ [a-z]+", line))
 
 
 def _fields(line: bytes, separator: str) -> list[bytes]:
@@ -105,7 +107,9 @@ def _header(lines: list[bytes], separator: str, count: int) -> list[str]:
     for line in reversed(lines):
         fields = _fields(line, separator)
         names = [_name(field) for field in fields]
-        is_header = count > 1 and not any(map(is_value, fields)) and all(names)
+        is_header = count > 1 and all(
+            field.strip(b' "')[:1].isalpha() and not is_value(field) for field in fields
+        )
         if is_header and len(names) == len(set(map(name_key, names))) == count:
             return names
     return [f"ch{number}" for number in range(1, count + 1)]

@@ -135,10 +135,11 @@ def test_one_bad_field_spares_the_others(instrument, line, word):
     assert "baud" not in rig.faults()["b"]
 
 
-def test_a_remark_between_lines_is_not_a_fault(instrument):
+@pytest.mark.parametrize("remark", [b"Warming up, 20 s left\n", b"a,b,c\n", b"Wait, please, 20\n"])
+def test_a_remark_between_lines_is_not_a_fault(instrument, remark):
     rig = instrument.connect()
     instrument.row_after(b"\n1,2,3\n")
-    assert instrument.row_after(b"Warming up, 20 s left\n") == [1, 2, 3] and not rig.faults()
+    assert instrument.row_after(remark) == [1, 2, 3] and not rig.faults()
 
 
 def test_a_name_that_stops_coming_is_not_repeated_for_ever(instrument):

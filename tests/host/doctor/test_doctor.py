@@ -80,9 +80,9 @@ def test_each_fault_is_told_once_and_the_checks_go_on(tmp_path):
 
 
 def test_the_wrong_line_format_is_shown(tmp_path):
-    with Streaming(tmp_path, b"1;2;3\n") as instrument:
+    with Streaming(tmp_path, b"1;2;3\n", board=BOARD + 'sensors.ims.stale_after = "1s"\n') as instrument:
         said = enose("doctor", instrument.board, ok=False).stdout
-    assert "in '1;2;3'\n      Check the baud rate and the line format" in said
+    assert "in '1;2;3'\n      Check the line format" in said
 
 
 def test_a_login_and_its_rights_are_tried_and_its_password_is_not_shown(tmp_path):
