@@ -3,7 +3,7 @@
 import tomllib
 from itertools import islice
 
-from enose.sources.rig import open_source
+from enose.sources.rig import Rig
 from enose_host import boards
 from enose_host.simulation.clock import SteppedClock
 from enose_host.simulation.recordings import rows
@@ -18,7 +18,7 @@ def simulated(config, day=0, air=None, **changes):
     """A Rig on simulated chips. `config` may be a shipped board's name."""
     config = {**(boards.load(config) if isinstance(config, str) else config), **changes}
     clock = SteppedClock()
-    return open_source(config, SimulatedHardware(config, clock, day, air), clock)
+    return Rig(config, SimulatedHardware(config, clock, day, air), clock)
 
 
 def take(rig, count):

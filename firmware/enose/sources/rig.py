@@ -2,7 +2,7 @@
 
 from enose.sensors.watch import Watch
 from enose.sources.cycle import Cycle
-from enose.types import Row, Table, Values
+from enose.types import Row, Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,10 +19,6 @@ def open_source(config: Table, hardware: "Hardware", clock: "Clock") -> "Rig | S
         from enose.sources.scanner import Scanner
 
         return Scanner(config, hardware, clock)
-    if any("scan_ms" in spec for spec in config["sensors"]):
-        from enose.sources.paced import PacedRig
-
-        return PacedRig(config, hardware, clock)
     return Rig(config, hardware, clock)
 
 
@@ -45,6 +41,12 @@ class Rig:
         self.watches = [
             Watch(spec, self, now_ms + (first_ms - 1) % spec["every_ms"] + 1) for spec in config["sensors"]
         ]
+        self.pacer = None
+        if scanning := [watch for watch in self.watches if "scan_ms" in watch.spec]:
+            from enose.sources.pacer import Pacer
+
+            self.pacer = Pacer(scanning, self.period_ms, now_ms)
+            self.row_ms = self.pacer.latest_ms
         self.cycle = Cycle(config, now_ms)
         self.switch()
 
@@ -58,7 +60,7 @@ class Rig:
         now_ms = self.clock.uptime_ms()
         if not self.read_sensors(now_ms) or (at_ms := self.row_time(now_ms)) is None:
             return None
-        row = (self.values(), self.phase, at_ms)
+        row = ([channel.take() for watch in self.watches for channel in watch.channels], self.phase, at_ms)
         if self.cycle.advance(at_ms):
             self.exposure_ended = row[1] == "sample"
             self.switch()
@@ -66,14 +68,15 @@ class Rig:
 
     def row_time(self, now_ms: int) -> "int | None":
         """If a row is due, return its time and plan the next."""
+        if self.pacer:
+            scanned_ms = self.pacer.row_time(now_ms)
+            self.row_ms = self.pacer.latest_ms
+            return scanned_ms
         if now_ms < self.row_ms:
             return None
         at_ms = now_ms - (now_ms - self.row_ms) % self.period_ms  # rows missed in a delay are skipped
         self.row_ms = at_ms + self.period_ms
         return at_ms
-
-    def values(self) -> Values:
-        return [channel.take() for watch in self.watches for channel in watch.channels]
 
     def read_sensors(self, now_ms: int) -> bool:
         """Read the sensors that are due, and return whether all are done. The rest wait for the next poll."""

@@ -10,7 +10,7 @@ from enose.types import Table
 FIRMWARE = Path(enose.__file__).parents[1]
 BUS_TYPES = ("i2c", "spi", "serial", "onewire", "adc")
 BUS_MODULES = {kind: f"enose.ports.micropython.{kind}" for kind in BUS_TYPES}
-PACED, SCANNER = "enose.sources.paced", "enose.sources.scanner"
+PACER, SCANNER = "enose.sources.pacer", "enose.sources.scanner"
 
 
 def used(config: Table) -> set[str]:
@@ -23,12 +23,12 @@ def used(config: Table) -> set[str]:
             found.add(module)
             waiting += _imported_drivers(module)
     found |= {BUS_MODULES[bus["type"]] for bus in config["buses"].values()}
-    return found | {PACED for spec in config["sensors"] if "scan_ms" in spec}
+    return found | {PACER for spec in config["sensors"] if "scan_ms" in spec}
 
 
 def unused(config: Table) -> set[str]:
     drivers = {f"enose.sensors.{path.stem}" for path in FIRMWARE.glob("enose/sensors/[a-z]*.py")}
-    return {*drivers, *BUS_MODULES.values(), PACED, SCANNER} - used(config)
+    return {*drivers, *BUS_MODULES.values(), PACER, SCANNER} - used(config)
 
 
 def _imported_drivers(module: str) -> Iterator[str]:

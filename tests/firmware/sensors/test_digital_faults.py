@@ -111,4 +111,4 @@ print(json.dumps([rows[-1], rig.faults()]))
 """
     row, faults = last_json(unix_command(script, tmp_path))
     wanted = list(last_row(simulated(CONFIG), 20).values())
-    assert not faults and row == approx(wanted, rel=1e-3)
+    assert not faults and row == [value and approx(value, rel=1e-3) for value in wanted]

@@ -79,6 +79,6 @@ def test_roles_come_from_the_drivers_and_not_from_the_names():
 
 def test_a_board_takes_only_its_own_drivers():
     names = {module.rpartition(".")[2] for module in drivers.used(boards.load("bme688-pico"))}
-    assert names == {"watch", "channel", "bme688", "i2c", "paced"}
+    assert names == {"watch", "channel", "bme688", "i2c", "pacer"}
     names = {module.rpartition(".")[2] for module in drivers.used(boards.load("esp32-s3"))}
     assert names == {"watch", "channel", "ads1115", "voltage", "mos", "sht", "sensirion", "humidity", "i2c"}

@@ -27,6 +27,8 @@ def test_the_verdict_reaches_the_broker(tmp_path, bme_model, broker, time_server
     drivers = {path.stem for path in (tree / "lib/enose/sensors").iterdir()}
     assert drivers == {"__init__", "bme688", "channel", "watch"}
     script = f"""
+from enose.ports.micropython.hardware import Hardware
+Hardware.switch = lambda _, name, on: machine.simulated.switch(name, on)  # a person presents the smell
 {ASSEMBLE}
 while node.port.clock.uptime_ms() < 630_000 or node.link.busy():
     node.step()

@@ -27,7 +27,6 @@ def wire(config):
             chips[device["address"]] = simulated.open(device)
     for name, output in config["outputs"].items():
         outputs[output["pin"]] = name
-    simulated.switch("pump", not outputs)  # with no pump, the sensors are in the open air
 
 
 def chip(address):
