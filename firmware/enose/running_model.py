@@ -24,6 +24,7 @@ class RunningModel:
         if hasattr(source, "cycle"):
             compatibility.check_cycle(model, source.cycle.settings, owner)
         model.runner().check(model.vectors)
+        self.data = model.data  # ulab arrays point into it, but do not keep it from being collected
         self.runner = model.runner()
         self.saved_unix_ms = saved.get("time")  # None once the clock has shown that the state is fresh
         if saved:
