@@ -10,7 +10,7 @@ import numpy as np
 from enose.types import Table
 from enose_host.data.recording import Array, Recording
 from enose_host.durations import DAY_S
-from enose_host.simulation.cure import barn, nose
+from enose_host.simulation.cure import barn, faults, nose
 
 START_S = 1_782_885_600  # 2026-07-01 06:00 UTC
 BARN_PI: Table = {
@@ -31,6 +31,7 @@ class Cure:
     feeds_s: Array
     interference_ms: int  # the time between feeds, rounded to the hour as a grower would
     settings: Table  # of the site and the nose
+    fault_s: float | None = None  # when the crop began to go wrong
 
     def write(self, path: Path) -> Path:
         """Write the log as a CSV file, without the true values."""
@@ -45,9 +46,10 @@ class Cure:
         return path
 
 
-def simulate(rig: int = 0, cure: int = 0, days: float = 7, **fixed: Any) -> Cure:
+def simulate(rig: int = 0, cure: int = 0, days: float = 7, fault: str | None = None, **fixed: Any) -> Cure:
     """Simulate a cure. `rig` seeds the site and the sensors. `cure` seeds the crop, weather and feeds.
 
+    `fault` is one of `faults.FAULTS`. Until it begins, the log is that of the same cure without it.
     `fixed` sets fields of `barn.Site` and `nose.Nose`: `simulate(**BARN_PI)` is the shipped board.
     """
     made, rng = np.random.default_rng([rig, 0]), np.random.default_rng([rig, 1, cure])
@@ -57,6 +59,9 @@ def simulate(rig: int = 0, cure: int = 0, days: float = 7, **fixed: Any) -> Cure
     steps_a_row = -(-rigged.period_s // 30)
     time_s = np.arange(round(days * DAY_S / rigged.period_s) * steps_a_row) * rigged.period_s / steps_a_row
     inside = barn.cure(site, time_s, rng)
+    wrong = faults.draw(fault, time_s, np.random.default_rng([rig, 2, cure])) if fault else None
+    if wrong:
+        inside = wrong.added_to(inside)
     values, phase = nose.read(rigged, site, inside, time_s, made, rng), rigged.phases(time_s)
     rows = np.arange(0, len(time_s), steps_a_row)
     rows = rows[phase[rows] == "sample"] if rigged.layout == "samples" else rows
@@ -76,4 +81,5 @@ def simulate(rig: int = 0, cure: int = 0, days: float = 7, **fixed: Any) -> Cure
         start_s + inside.feeds_s,
         round(site.feed_every_h) * 3_600_000,
         asdict(site) | asdict(rigged),
+        start_s + wrong.begins_s if wrong else None,
     )

@@ -23,6 +23,8 @@ class Site:
     crop_variety: float  # how much the stages' smells differ, to the sensors
     moisture_link: float  # how closely the smell follows the barn's humidity
     day_swing_c: float
+    odour_steps: float = 0  # how many times a day the odour moves by 15 to 30% within two hours
+    smoke_tail: float = 0  # the share of each plume that lingers, and decays five times more slowly
 
     @staticmethod
     def draw(rng: np.random.Generator) -> "Site":
@@ -43,6 +45,7 @@ class Conditions:
     barn_c: Array
     barn_percent: Array
     hpa: Array
+    fault_gases: Array | None = None  # as each sensor feels them, in the crop's unit
 
 
 def lag(values: Array, steps: float) -> Array:
@@ -72,6 +75,8 @@ def cure(site: Site, time_s: Array, rng: np.random.Generator) -> Conditions:
     day = np.sin(2 * np.pi * (time_h / 24 + rng.random())) * (1 + 0.25 * wander(rng, time_h, 24))
     outdoor_c = rng.uniform(18, 28) + site.day_swing_c * day + 2 * wander(rng, time_h, 30)
     outdoor_percent = rng.uniform(50, 75) - 2.5 * site.day_swing_c * day + 7 * wander(rng, time_h, 16)
+    if site.odour_steps:
+        crop *= _steps(site, time_h, rng.spawn(1)[0])[:, None]
     return Conditions(
         stage=np.searchsorted(ends, share),
         crop=crop / crop.sum(axis=1).mean(),
@@ -98,17 +103,30 @@ def _crop(share: Array, time_h: Array, ends: tuple[float, float], rng: np.random
     return np.column_stack(parts) * np.exp(rng.uniform(0.02, 0.1) * wander(rng, time_h, 5))[:, None]
 
 
+def _steps(site: Site, time_h: Array, rng: np.random.Generator) -> Array:
+    """Return a factor for the odour, which moves quickly whenever the curer changes the heat or the vents."""
+    level, now = np.zeros(len(time_h)), 0.0
+    for at_h in np.sort(rng.uniform(0, time_h[-1], round(site.odour_steps * time_h[-1] / 24))):
+        change = np.log1p(rng.uniform(0.15, 0.3)) * np.sign(rng.normal(-now, 0.2))
+        level += change * ((time_h - at_h) / 2).clip(0, 1)
+        now += change
+    return np.exp(level)
+
+
 def _smoke(site: Site, time_h: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Return the smoke and the times of the feeds. The wind varies each feed's strength and length."""
     gaps = site.feed_every_h * rng.lognormal(0, rng.uniform(0.1, 0.35), int(time_h[-1]) + 9)
     feeds_h = np.cumsum(gaps) - site.feed_every_h * (1 + rng.random())
     feeds_h = feeds_h[feeds_h < time_h[-1]]
     smoke = np.zeros((len(time_h), 3))
+    lasts_h = 16 * site.smoke_decay_h * (5 if site.smoke_tail else 1)
     for feed_h in feeds_h:
-        rows = slice(*np.searchsorted(time_h, [feed_h, feed_h + 16 * site.smoke_decay_h]))
+        rows = slice(*np.searchsorted(time_h, [feed_h, feed_h + lasts_h]))
         since_h = time_h[rows] - feed_h
         decay_h = site.smoke_decay_h * rng.lognormal(0, 0.2)
-        plume = -np.expm1(-since_h / site.smoke_rise_h) * np.exp(-since_h / decay_h)
+        left = (1 - site.smoke_tail) * np.exp(-since_h / decay_h)
+        left += site.smoke_tail * np.exp(-since_h / decay_h / 5)
+        plume = -np.expm1(-since_h / site.smoke_rise_h) * left
         smoke[rows] += np.outer(plume, rng.lognormal(0, 0.5) * rng.lognormal(0, site.smoke_variety, 3) / 3)
     gusts = np.exp(0.1 * wander(rng, time_h, 0.3))
     return 1.4 * site.smoke_peak * smoke * gusts[:, None], feeds_h[feeds_h >= 0]

@@ -67,8 +67,10 @@ def read(
     crop = barn.crop * valve[:, None]
     smoke = barn.smoke * (valve + (1 - valve) * nose.filter_leak)[:, None]
     columns = []
-    for _ in range(nose.sensors):
-        level = _response(nose, site, crop, smoke, made) * rng.lognormal(0, 0.05) + _weather(climate, made)
+    for index in range(nose.sensors):
+        fault = 0 if barn.fault_gases is None else barn.fault_gases[:, index] * valve
+        level = _response(nose, site, crop, fault, smoke, made) * rng.lognormal(0, 0.05)
+        level += _weather(climate, made)
         level = lag(level, made.uniform(15, 90) / step_s)
         level += 0.03 * (lag(level, made.uniform(600, 3000) / step_s) - level)  # gas that sticks to the walls
         level += _drift(nose, time_s, made, rng) + nose.noise * rng.standard_normal(len(time_s))
@@ -84,10 +86,12 @@ def _chamber(nose: Nose, barn: Conditions, valve: Array, made: np.random.Generat
     return np.column_stack([celsius, percent, barn.hpa - made.uniform(0, 4) * valve])
 
 
-def _response(nose: Nose, site: Site, crop: Array, smoke: Array, made: np.random.Generator) -> Array:
+def _response(
+    nose: Nose, site: Site, crop: Array, fault: Array | float, smoke: Array, made: np.random.Generator
+) -> Array:
     """Return the rise in log conductance."""
     gain = made.lognormal(0.5, 0.6)
-    odour = crop @ (gain * made.lognormal(0, site.crop_variety, crop.shape[1]))
+    odour = crop @ (gain * made.lognormal(0, site.crop_variety, crop.shape[1])) + gain * fault
     fumes = smoke @ (gain * made.lognormal(0, 0.5) * made.lognormal(0, 0.4, smoke.shape[1]))
     power = made.uniform(0.4, 0.85)
     if nose.law == "pooled":
