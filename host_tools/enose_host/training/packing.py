@@ -47,7 +47,7 @@ def stage_bytes(stages: list[Table]) -> int:
 
 def _json(value: object, arrays: bytearray | None) -> bytes:
     def encode(item: Array) -> object:
-        return item.tolist() if arrays is None or item.ndim == 0 else _store(item, arrays)
+        return item.tolist() if arrays is None or item.ndim == 0 or not item.size else _store(item, arrays)
 
     return json.dumps(
         value, default=encode, separators=(",", ":"), allow_nan=False, ensure_ascii=False
@@ -61,7 +61,7 @@ def _store(array: Array, arrays: bytearray) -> Table:
         if not np.isfinite(array).all():
             raise EnoseError("the fit gave values that float32 cannot hold: look for wild values in the data")
     dtype = array.dtype.str[1:]
-    if dtype not in DTYPES or array.ndim > 2 or not array.size:
+    if dtype not in DTYPES or array.ndim > 2:
         raise TypeError(f"a model cannot hold an array of {array.dtype} and shape {array.shape}")
     place = [dtype, len(arrays), *array.shape]
     arrays += array.astype("<" + dtype).tobytes()

@@ -4,7 +4,7 @@ from math import exp, log
 
 from enose.arrays import Array, floats, np
 from enose.model.stages import HOUR_MS, LONGEST_STEP_MS, Stage
-from enose.model.stages.curve import CLIMATE, Curve
+from enose.model.stages.curve import Curve
 from enose.types import Table, Values
 
 LEAST_HEADROOM = 0.03  # of a divider's supply: above that the converter's steps swamp the reading
@@ -24,6 +24,8 @@ def terms(
     climate: "list[float]", centre: "list[float]", spread: "list[float]", bent: "list[int]"
 ) -> "list[float]":
     """The standardised columns, then bends in temperature and humidity (`bent`), which level off far out."""
+    if not climate:
+        return [0.0]  # a model's arrays cannot be empty
     scores = [(value - mean) / sd for value, mean, sd in zip(climate, centre, spread)]
     warm, damp = [min(max(scores[index], -3), 3) for index in bent]
     # Sensors follow a power of the water in the air, so humidity's bend is that of a logarithm.
@@ -44,24 +46,24 @@ class Conductance(Stage):
 
     def __init__(self, spec: Table) -> None:
         self.scales = spec["scales"].tolist()
-        self.centre, self.spread = spec["centre"].tolist(), spec["spread"].tolist()
+        self.centre, self.spread = floats(spec["centre"]).tolist(), floats(spec["spread"]).tolist()
         self.slopes, self.shown, self.needed = spec["slopes"], spec["shown"], spec["needed"]
         self.power, self.bent = spec["power"], spec["bent"]
         self.clean = self.usual = spec["usual"].tolist()
         self.creep, self.clean_age_ms = spec["creep"], LONGEST_STEP_MS
         self.wary_ms = WARY_MS if self.creep else 0
         self.held = [self.centre, self.centre]  # in the sample, and in the baseline
-        self.missing_ms, self.whole = [0] * CLIMATE, [1] * len(self.clean)
+        self.missing_ms, self.whole = [0] * len(self.centre), [1] * len(self.clean)
         self.clean_row: Values | None = None
 
     def step(self, curve: Curve) -> "Curve | None":
         self.clean_age_ms = min(self.clean_age_ms + curve.step_ms, LONGEST_STEP_MS)
         if curve.baseline_values is not None and curve.baseline_values is not self.clean_row:
             self.follow(curve.baseline_values)
-        climate = curve.values[-CLIMATE:]
+        climate = curve.values[len(self.scales) :]
         self.missing_ms = [ms + curve.step_ms if v is None else 0 for v, ms in zip(climate, self.missing_ms)]
         found, effect = self.corrected(curve.values, 0)
-        if not curve.smoke_check:
+        if not curve.between_ticks:
             curve.doubted = [index for index, value in enumerate(curve.values) if value is None]
             curve.climate = float(np.dot(effect, self.shown))
         cleans = self.clean
@@ -84,7 +86,9 @@ class Conductance(Stage):
         self.clean_row, self.clean_age_ms = baseline, 0
 
     def corrected(self, values: Values, air: int) -> tuple[Values, Array]:
-        climate = [old if new is None else new for old, new in zip(self.held[air], values[-CLIMATE:])]
+        climate = [
+            old if new is None else new for old, new in zip(self.held[air], values[len(self.scales) :])
+        ]
         self.held = [self.held[0], climate] if air else [climate, self.held[1]]
         effect = np.dot(floats(terms(climate, self.centre, self.spread, self.bent)), self.slopes)
         found = levels(values, self.scales)

@@ -28,7 +28,7 @@ class DeadSensors(Stage):
 
     def step(self, curve: Curve) -> "Curve | None":
         self.waited_ms = min(self.waited_ms + curve.step_ms, LONGEST_STEP_MS)
-        if self.waited_ms >= EVERY_MS and not curve.smoke_check:
+        if self.waited_ms >= EVERY_MS and not curve.between_ticks:
             self.track(curve.values, min(self.waited_ms, HOUR_MS))
             self.dead = [
                 index
@@ -38,7 +38,7 @@ class DeadSensors(Stage):
             self.waited_ms = 0
         if self.dead:
             curve.values = [None if index in self.dead else value for index, value in enumerate(curve.values)]
-            curve.doubted = curve.doubted if curve.smoke_check else curve.doubted + self.dead
+            curve.doubted = curve.doubted if curve.between_ticks else curve.doubted + self.dead
         return curve
 
     def track(self, values: Values, step_ms: int) -> None:

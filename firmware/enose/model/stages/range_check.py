@@ -1,7 +1,5 @@
 """Finding the channels of a row that are out of range or stuck."""
 
-from math import isfinite
-
 from enose.model.stages import Stage
 from enose.model.stages.curve import Curve
 from enose.types import Table, Values
@@ -37,7 +35,6 @@ class RangeCheck(Stage):
         if None in curve.values:
             curve.failed = [index for index, value in enumerate(curve.values) if value is None]
             curve.blind = sum(self.shares[index] for index in curve.failed) >= 1
-            self.last = [value if value is None or isfinite(value) else None for value in values]  # for JSON
         return curve
 
 

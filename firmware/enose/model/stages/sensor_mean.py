@@ -27,7 +27,7 @@ class SensorMean(Stage):
             if value is not None
         ]
         if not levels:
-            curve.odour = curve.odour if curve.smoke_check else None
+            curve.odour = curve.odour if curve.between_ticks else None
             return None
         median = sorted(levels)[len(levels) // 2][0]
         size = 1 + abs(median) if len(levels) > 2 else 1e9  # two cannot outvote each other
@@ -43,7 +43,7 @@ class SensorMean(Stage):
 
     def agreeing(self, levels: Values, median: float, size: float, curve: Curve) -> Values:
         kept = [pair for pair in levels if abs(pair[0] - median) <= size * (1 + 3 * self.sensors[pair[1]][3])]
-        if len(kept) < len(levels) and not curve.smoke_check:
+        if len(kept) < len(levels) and not curve.between_ticks:
             curve.doubted = curve.doubted + [pair[1] for pair in levels if pair not in kept]
         return kept
 

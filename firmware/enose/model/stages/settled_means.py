@@ -1,7 +1,7 @@
 """Averaging the sample rows once they have settled. Each mean is called a tick, and has its baseline."""
 
 from enose.model.stages import HOUR_MS, LONGEST_STEP_MS, Stage
-from enose.model.stages.curve import Curve
+from enose.model.stages.log_row import LogRow
 from enose.types import Table, Values
 
 SMOKE_CHECK_MS = 120_000
@@ -52,27 +52,27 @@ class SettledMeans(Stage):
         self.mean = Mean()
         self.unsettled: Values | None = None  # the latest row, while none has settled
 
-    def step(self, curve: Curve) -> "Curve | None":
-        self.since_tick_ms = min(self.since_tick_ms + curve.step_ms, LONGEST_STEP_MS)
-        self.baseline_age_ms = min(self.baseline_age_ms + curve.step_ms, LONGEST_STEP_MS)
+    def step(self, row: LogRow) -> "LogRow | None":
+        self.since_tick_ms = min(self.since_tick_ms + row.step_ms, LONGEST_STEP_MS)
+        self.baseline_age_ms = min(self.baseline_age_ms + row.step_ms, LONGEST_STEP_MS)
         tick = None
-        if curve.phase != self.phase or 0 < self.gap_ms <= curve.step_ms:
-            tick = self.end_phase(curve.odour is None or self.since_tick_ms > OVERDUE_MS)
-            self.phase, self.in_phase_ms = curve.phase, 0
+        if row.phase != self.phase or 0 < self.gap_ms <= row.step_ms:
+            tick = self.end_phase(not row.answered or self.since_tick_ms > OVERDUE_MS)
+            self.phase, self.in_phase_ms = row.phase, 0
         else:
-            self.in_phase_ms = min(self.in_phase_ms + curve.step_ms, LONGEST_STEP_MS)
-        if curve.phase in self.waits_ms and self.gather(curve) and tick is None:
+            self.in_phase_ms = min(self.in_phase_ms + row.step_ms, LONGEST_STEP_MS)
+        if row.phase in self.waits_ms and self.gather(row) and tick is None:
             tick, self.span_ms = self.mean.pop(), 0
-        curve.risen = self.early() if tick is None else None
-        if curve.risen:
-            tick = curve.values
-        curve.baseline_values, curve.smoke_check = self.clean_row, tick is None
+        row.risen = self.early() if tick is None else None
+        if row.risen:
+            tick = row.values
+        row.baseline_values, row.between_ticks = self.clean_row, tick is None
         if tick is None:
-            return curve if self.smoke_check_due(curve) else None
-        curve.values = tick
-        curve.rough = self.fresh_ms > 0 and (self.clean_row is None or self.baseline_age_ms > self.fresh_ms)
-        curve.step_ms, self.since_tick_ms = self.since_tick_ms, 0
-        return curve
+            return row if self.smoke_check_due(row) else None
+        row.values = tick
+        row.rough = self.fresh_ms > 0 and (self.clean_row is None or self.baseline_age_ms > self.fresh_ms)
+        row.step_ms, self.since_tick_ms = self.since_tick_ms, 0
+        return row
 
     def early(self) -> "list[float] | None":
         """A peak may be over within the hour, so the last exposure must not stand in for long."""
@@ -83,27 +83,27 @@ class SettledMeans(Stage):
             or self.clean_row is None
         ):
             return None
-        row = (self.in_phase_ms + self.rise_step_ms // 2) // self.rise_step_ms
-        shares: list[float] = self.risen[min(row, len(self.risen) - 1)].tolist()
+        step = (self.in_phase_ms + self.rise_step_ms // 2) // self.rise_step_ms
+        shares: list[float] = self.risen[min(step, len(self.risen) - 1)].tolist()
         return shares if shares[0] else None
 
-    def smoke_check_due(self, curve: Curve) -> bool:
+    def smoke_check_due(self, row: LogRow) -> bool:
         """Smoke should be flagged as it comes, not at the end of an exposure."""
-        due = self.since_tick_ms // SMOKE_CHECK_MS != (self.since_tick_ms - curve.step_ms) // SMOKE_CHECK_MS
-        curve.step_ms = 0
-        return due and curve.phase == "sample" and self.tick_ms > 0 and curve.odour is not None
+        due = self.since_tick_ms // SMOKE_CHECK_MS != (self.since_tick_ms - row.step_ms) // SMOKE_CHECK_MS
+        row.step_ms = 0
+        return due and row.phase == "sample" and self.tick_ms > 0 and row.answered
 
-    def gather(self, curve: Curve) -> bool:
+    def gather(self, row: LogRow) -> bool:
         """Take the row; say whether a tick is due."""
-        if self.in_phase_ms < self.waits_ms[curve.phase]:
-            self.unsettled = curve.values
+        if self.in_phase_ms < self.waits_ms[row.phase]:
+            self.unsettled = row.values
             return False
         self.unsettled = None
-        self.mean.add(curve.values)
-        self.span_ms += curve.step_ms
-        ending = self.in_phase_ms <= self.exposure_ms < self.in_phase_ms + 1.5 * curve.step_ms
+        self.mean.add(row.values)
+        self.span_ms += row.step_ms
+        ending = self.in_phase_ms <= self.exposure_ms < self.in_phase_ms + 1.5 * row.step_ms
         due_ms = self.tick_ms // 2 if ending else self.tick_ms
-        return curve.phase == "sample" and (self.span_ms >= due_ms or curve.odour is None)
+        return row.phase == "sample" and (self.span_ms >= due_ms or not row.answered)
 
     def end_phase(self, overdue: bool) -> "Values | None":
         """A small part of an exposure would mislead, so it becomes a tick only if one is overdue."""

@@ -41,7 +41,7 @@ class SmokeFilter(Stage):
     def step(self, curve: Curve) -> "Curve | None":
         level, flag = curve.odour, self.spec["flag"]
         assert level is not None
-        if curve.smoke_check:  # one row is noisier than a tick
+        if curve.between_ticks:  # one row is noisier than a tick
             curve.smoke, curve.odour = level - self.mean[ODOUR] > 1.5 * flag, self.mean[ODOUR]
             return None
         hours = curve.age_ms / HOUR_MS if self.begun else 0

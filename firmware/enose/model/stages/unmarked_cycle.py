@@ -1,7 +1,7 @@
 """Finding the exposures of a rig whose valve cycles, but whose rows have no phase."""
 
 from enose.model.stages import LONGEST_STEP_MS, Stage
-from enose.model.stages.curve import Curve
+from enose.model.stages.log_row import LogRow
 from enose.types import Table, Values
 
 SMOOTHING = 1 / 40  # of a cycle
@@ -27,23 +27,23 @@ class UnmarkedCycle(Stage):
         self.highest: Values = []  # (height, values)
         self.lowest: Values = []
 
-    def step(self, curve: Curve) -> "Curve | None":
-        if curve.phase == "warmup":
+    def step(self, row: LogRow) -> "LogRow | None":
+        if row.phase == "warmup":
             return None
-        self.span_ms = min(self.span_ms + curve.step_ms, LONGEST_STEP_MS)
-        self.since_tick_ms = min(self.since_tick_ms + curve.step_ms, LONGEST_STEP_MS)
+        self.span_ms = min(self.span_ms + row.step_ms, LONGEST_STEP_MS)
+        self.since_tick_ms = min(self.since_tick_ms + row.step_ms, LONGEST_STEP_MS)
         tick, before = None, self.latest
         if self.span_ms >= self.cycle_ms and self.highest:
             self.ended, self.span_ms = [self.highest, self.lowest], 0
             tick = self.highest if self.since_tick_ms >= self.cycle_ms else None
             self.highest = self.lowest = []
-        self.follow(curve.values, min(curve.step_ms / self.cycle_ms / self.smoothing, 1) or 1)
-        if self.live and self.ended and self.is_level(self.latest[0] - before[0], curve.step_ms):
+        self.follow(row.values, min(row.step_ms / self.cycle_ms / self.smoothing, 1) or 1)
+        if self.live and self.ended and self.is_level(self.latest[0] - before[0], row.step_ms):
             tick = self.latest
         if tick:
-            curve.values, curve.baseline_values, curve.rough = tick[1], self.ended[1][1], False
-            curve.step_ms, self.since_tick_ms = self.since_tick_ms, 0
-        return curve if tick else None
+            row.values, row.baseline_values, row.rough = tick[1], self.ended[1][1], False
+            row.step_ms, self.since_tick_ms = self.since_tick_ms, 0
+        return row if tick else None
 
     def is_level(self, climb: float, step_ms: int) -> bool:
         """A falling row may be the purge, and one above the last exposure needs no waiting for."""
@@ -57,14 +57,14 @@ class UnmarkedCycle(Stage):
             for old, new in zip(self.smooth or values, values)
         ]
         height = sum(weight * (value or 0) for weight, value in zip(self.weights, self.smooth))
-        self.latest = row = [
+        self.latest = [
             height,
             [None if new is None else value for new, value in zip(values, self.smooth)],
         ]
         if not self.highest or height > self.highest[0]:
-            self.highest = row
+            self.highest = self.latest
         if not self.lowest or height < self.lowest[0]:
-            self.lowest = row
+            self.lowest = self.latest
 
 
 STAGE = UnmarkedCycle

@@ -2,7 +2,7 @@
 
 from enose.arrays import floats, np
 from enose.model.stages import Stage
-from enose.model.stages.curve import CLIMATE, Curve
+from enose.model.stages.curve import Curve
 from enose.types import Table
 
 
@@ -23,7 +23,7 @@ class Unmix(Stage):
             self.clean = [old if new is None else new for old, new in zip(self.clean, curve.baseline_values)]
         if None in curve.values:
             return None
-        row = floats(curve.values) - floats(self.clean + [0] * CLIMATE)
+        row = floats(curve.values) - floats(self.clean + [0] * (len(curve.values) - len(self.clean)))
         curve.values = np.dot(row - self.centre, self.matrix).tolist()
         return curve
 

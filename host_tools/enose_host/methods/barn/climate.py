@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose.model.stages.conductance import terms
-from enose.model.stages.curve import CLIMATE
 from enose_host.data.names import roles
 from enose_host.data.recording import Array
 from enose_host.methods.barn.clean_air import DRIFT_H
@@ -32,12 +31,15 @@ class Readings:
 
 
 def bent(names: tuple[str, ...], centre: Array, spread: Array) -> list[int]:
-    """Which climate columns are temperature and humidity: by name, or else the first two that vary."""
-    kinds = roles(names)[-CLIMATE:]
+    """Which climate columns are temperature and humidity: by name, or else the first two that vary.
+
+    A single column stands for both.
+    """
+    kinds = roles(names)[len(names) - len(centre) :]
     if "temperature" in kinds and "humidity" in kinds:
         return [kinds.index("temperature"), kinds.index("humidity")]
     steady = (np.abs(centre) > 100 * spread).tolist()
-    return sorted(range(CLIMATE), key=steady.__getitem__)[:2]
+    return (2 * sorted(range(len(centre)), key=steady.__getitem__))[:2]
 
 
 def expand(climate: Array, centre: Array, spread: Array, bent: list[int]) -> Array:
@@ -47,6 +49,8 @@ def expand(climate: Array, centre: Array, spread: Array, bent: list[int]) -> Arr
 
 def expected(centre: Array, spread: Array, bent: list[int]) -> Array:
     """How large each slope may be. A column that moves by a thousandth, as pressure does, does little."""
+    if not bent:
+        return np.ones(1)
     linear = np.minimum(0.2, 3 * spread / (np.abs(centre) + spread))
     warm, damp = linear[bent]
     return np.r_[linear, 0.5 * damp, 0.1 * damp, 0.1 * min(warm, damp)]

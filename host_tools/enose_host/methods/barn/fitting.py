@@ -8,7 +8,6 @@ from pydantic import NonNegativeFloat
 
 from enose.model.stages import HOUR_MS
 from enose.model.stages.conductance import levels
-from enose.model.stages.curve import CLIMATE
 from enose.model.stages.dead_sensors import DeadSensors
 from enose.model.stages.smoke_filter import LONGEST_DIP_MS
 from enose.types import Table
@@ -43,7 +42,9 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
     odours = _odours(ticks.hours, ratios, rhythm_ms / HOUR_MS) if rhythm_ms else ratios
     sensors = _sensors(ratios, odours, ticks.baseline is not None)
     stages = [
-        logs.range_check_stage(log, np.r_[sensors[:, 2] / (1 - LEAST_WORKING), np.zeros(CLIMATE)]),
+        logs.range_check_stage(
+            log, np.r_[sensors[:, 2] / (1 - LEAST_WORKING), np.zeros(job.climate_columns)]
+        ),
         pace if rhythm_ms else pace | {"tick_ms": 0},
         conductance | _climate_share(conductance, sensors, odours),
         _dead_sensors_stage(ticks.hours, ratios, sensors[:, 0]),
@@ -57,7 +58,7 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
     return draft
 
 
-def _ticks(log: Recording, settings: Settings, job: CurveJob) -> tuple[Table, timing.Series, Array]:
+def _ticks(log: logs.Log, settings: Settings, job: CurveJob) -> tuple[Table, timing.Series, Array]:
     """The stage that makes ticks, the log's ticks, and the sensors' directions."""
     cycle_ms = timing.hidden_cycle_ms(log, job)
     pace = timing.settled_means_stage(
@@ -73,9 +74,9 @@ def _ticks(log: Recording, settings: Settings, job: CurveJob) -> tuple[Table, ti
     return pace, timing.series(log, pace), signs
 
 
-def _scales(log: Recording, signs: Array, supply: float) -> Array:
+def _scales(log: logs.Log, signs: Array, supply: float) -> Array:
     """Rising readings that could be volts are taken to be across a load resistor, on a 5 or 10 V supply."""
-    offsets, highest = polarity.offsets(log), np.nanmax(log.values[:, :-CLIMATE], axis=0)
+    offsets, highest = polarity.offsets(log), np.nanmax(log.gases, axis=0)
     divided = (signs > 0) & (offsets == 0)
     supply = supply or next((volts for volts in (5, 10) if highest[divided].max(initial=0) <= volts), np.inf)
     return np.column_stack([signs, offsets, divided / supply])
@@ -89,7 +90,7 @@ def _levels(hours: Array, values: Array, scales: Array) -> Array:
 def _corrected(stage: Table, values: Array) -> Array:
     each, home = stage["scales"].tolist(), [stage[name] for name in ("centre", "spread", "bent")]
     found = np.array([levels(row, each) for row in values.tolist()])
-    return found - climate.expand(values[:, -CLIMATE:], *home) @ stage["slopes"]
+    return found - climate.expand(values[:, len(each) :], *home) @ stage["slopes"]
 
 
 def _without_dips(ticks: timing.Series, scales: Array, rhythm_h: float) -> timing.Series:
@@ -103,14 +104,14 @@ def _conductance(
 ) -> tuple[Table, Array]:
     """The stage, and what it makes of the ticks."""
     both = ticks.values if ticks.baseline is None else np.r_[ticks.values, ticks.baseline]
-    centre, spread = both[:, -CLIMATE:].mean(axis=0), both[:, -CLIMATE:].std(axis=0)
+    centre, spread = both[:, ticks.sensors :].mean(axis=0), both[:, ticks.sensors :].std(axis=0)
     spread = np.where(spread > 1e-6 * np.abs(centre), spread, 1 + np.abs(centre))
 
     home: Table = {"centre": centre, "spread": spread, "bent": climate.bent(names, centre, spread)}
 
     def air(values: Array) -> climate.Readings:
         return climate.Readings(
-            _levels(ticks.hours, values, scales), climate.expand(values[:, -CLIMATE:], **home)
+            _levels(ticks.hours, values, scales), climate.expand(values[:, ticks.sensors :], **home)
         )
 
     sample, clean = air(ticks.values), None if ticks.baseline is None else air(ticks.baseline)
@@ -222,5 +223,5 @@ def _weights(scores: Array) -> Array:
 def _climate_share(stage: Table, sensors: Array, odours: Array) -> Table:
     """How the sensors' climate effects show in the curve, and the columns that it cannot do without."""
     shown = sensors[:, 0] * sensors[:, 2] * odours.mean(axis=0) * stage["power"]
-    effects = np.abs(stage["slopes"][:CLIMATE] @ shown)
+    effects = np.abs(stage["slopes"][: len(stage["centre"])] @ shown)
     return {"shown": shown, "needed": np.flatnonzero(effects > _pooled(odours, sensors).std() / 2).tolist()}

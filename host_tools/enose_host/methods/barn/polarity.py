@@ -4,13 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from enose.model.stages.curve import CLIMATE
 from enose_host.data.names import roles, words
-from enose_host.data.recording import Array, Recording
+from enose_host.data.recording import Array
 from enose_host.methods.barn.smoothing import filled, scale_under, smooth
 from enose_host.methods.barn.timing import Series
 from enose_host.tasks.curve.job import CurveJob
-from enose_host.tasks.curve.logs import limits
+from enose_host.tasks.curve.logs import Log, limits
 
 Direction = Literal["auto", "rising", "falling"]
 RISING = {"v", "mv", "volt", "volts", "voltage", "adc", "counts", "ppm", "ppb", "us", "conductance"}
@@ -19,17 +18,17 @@ PARTS = 6
 SURE = 0.5  # of the summed votes
 
 
-def offsets(log: Recording) -> Array:
+def offsets(log: Log) -> Array:
     """What to add before a logarithm. A channel that reaches zero gets enough to stay nearly linear."""
-    low, high = np.transpose([limits(values, False) for values in log.values[:, :-CLIMATE].T])
+    low, high = np.transpose([limits(values, False) for values in log.gases.T])
     return np.where(low > 0, 0, (high - low) / 10 - low)
 
 
-def signs(log: Recording, ticks: Series, direction: Direction, job: CurveJob) -> Array:
+def signs(log: Log, ticks: Series, direction: Direction, job: CurveJob) -> Array:
     """1 for a channel that rises with gas and -1 for one that falls. `direction` is that of most of them."""
-    levels = filled(ticks.hours, np.log(ticks.values[:, :-CLIMATE] + offsets(log)))
-    both = np.column_stack([levels, ticks.values[:, -CLIMATE:]])
-    quick, climate = np.hsplit(both - smooth(ticks.hours, both, 6), [-CLIMATE])
+    levels = filled(ticks.hours, np.log(ticks.values[:, : log.sensors] + offsets(log)))
+    both = np.column_stack([levels, ticks.values[:, log.sensors :]])
+    quick, climate = np.hsplit(both - smooth(ticks.hours, both, 6), [log.sensors])
     own = quick - climate @ np.linalg.lstsq(climate, quick, rcond=1e-6)[0]
     own /= own.std(axis=0) + 1e-12
     together = np.where(np.linalg.svd(own, full_matrices=False)[2][0] < 0, -1.0, 1.0)
@@ -38,13 +37,15 @@ def signs(log: Recording, ticks: Series, direction: Direction, job: CurveJob) ->
         return together if direction == "rising" else -together
     vote = (
         _shape_vote(own @ together)
-        + _water_vote(log, ticks.hours, levels * together, both[:, -CLIMATE:])
+        + _water_vote(log, ticks.hours, levels * together, both[:, log.sensors :])
         + _unit_vote(log, together)
     )
     if ticks.baseline is not None:
-        clean = filled(ticks.hours, np.log(ticks.baseline[:, :-CLIMATE] + offsets(log))) @ together
-        sample = np.column_stack([levels @ together, both[:, -CLIMATE:]])
-        vote += _contrast_vote(ticks.hours, sample, np.column_stack([clean, ticks.baseline[:, -CLIMATE:]]))
+        clean = filled(ticks.hours, np.log(ticks.baseline[:, : log.sensors] + offsets(log))) @ together
+        sample = np.column_stack([levels @ together, both[:, log.sensors :]])
+        vote += _contrast_vote(
+            ticks.hours, sample, np.column_stack([clean, ticks.baseline[:, log.sensors :]])
+        )
     if abs(vote) < SURE:
         taken, other = ("rise", "falling") if vote >= 0 else ("fall", "rising")
         job.say(
@@ -76,12 +77,12 @@ def _shape_vote(level: Array) -> float:
     return float(np.clip(np.median(skews) * np.mean(np.sign(skews)) ** 2, -4, 4))
 
 
-def _water_vote(log: Recording, hours: Array, levels: Array, climate: Array) -> float:
+def _water_vote(log: Log, hours: Array, levels: Array, climate: Array) -> float:
     """Water moves a metal-oxide sensor as a reducing gas does. The vote is their partial correlation.
 
     Water moves them all one way, so it counts only as far as the sensors agree.
     """
-    kinds = roles(log.channels)[-CLIMATE:]
+    kinds = roles(log.channels)[log.sensors :]
     if "humidity" not in kinds:
         return 0
     scale_h = scale_under(hours, 5)
@@ -94,8 +95,8 @@ def _water_vote(log: Recording, hours: Array, levels: Array, climate: Array) -> 
     return float(2 * agreed * level @ water / (np.linalg.norm(level) * np.linalg.norm(water) + 1e-12))
 
 
-def _unit_vote(log: Recording, together: Array) -> float:
+def _unit_vote(log: Log, together: Array) -> float:
     """A unit in the names, or else the size of the values: an array's resistances are seldom all under 5."""
-    named = [set(words(name)) for name in log.channels[:-CLIMATE]]
+    named = [set(words(name)) for name in log.channels[: log.sensors]]
     said = np.mean(together * [bool(name & RISING) - bool(name & FALLING) for name in named])
-    return float(1.5 * said or 0.4 * (np.nanmax(log.values[:, :-CLIMATE]) <= 5))
+    return float(1.5 * said or 0.4 * (np.nanmax(log.gases) <= 5))

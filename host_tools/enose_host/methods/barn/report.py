@@ -33,7 +33,7 @@ def _hindsight(trial: CurveTrial, rhythm_h: float) -> Array | None:
         rows(log, elapsed_ms(log, 0)), steps_ms(log).tolist(), strict=True
     ):
         curve = chain.step((values, phase, step_ms))
-        if curve and not curve.smoke_check:
+        if curve and not curve.between_ticks:
             seen.append((at_ms / HOUR_MS, curve.odour))
     if len(seen) < FEWEST_ROWS:
         return None

@@ -10,15 +10,15 @@ from scipy import ndimage, signal
 from enose.errors import EnoseError
 from enose.model.chain import Chain
 from enose.model.stages import HOUR_MS
-from enose.model.stages.curve import CLIMATE, Curve
+from enose.model.stages.log_row import LogRow
 from enose.types import Table
 from enose_host.data.prediction import elapsed_ms, rows
-from enose_host.data.recording import Array, Recording
+from enose_host.data.recording import Array
 from enose_host.durations import format_ms
 from enose_host.methods.barn.smoothing import filled
 from enose_host.tasks.curve import KIND
 from enose_host.tasks.curve.job import CurveJob
-from enose_host.tasks.curve.logs import FEWEST_ROWS, row_ms, samples, steps_ms
+from enose_host.tasks.curve.logs import FEWEST_ROWS, Log, row_ms, samples, steps_ms
 from enose_host.training import vectors
 from enose_host.training.job import Draft
 from enose_host.training.packing import pack
@@ -42,14 +42,14 @@ class Series:
     hours: Array
     values: Array
     baseline: Array | None
+    sensors: int  # the first columns; the others are the climate
 
     def take(self, ticks: Array) -> "Series":
-        return Series(
-            self.hours[ticks], self.values[ticks], None if self.baseline is None else self.baseline[ticks]
-        )
+        baseline = None if self.baseline is None else self.baseline[ticks]
+        return Series(self.hours[ticks], self.values[ticks], baseline, self.sensors)
 
 
-def hidden_cycle_ms(log: Recording, job: CurveJob) -> int:
+def hidden_cycle_ms(log: Log, job: CurveJob) -> int:
     """The length of a valve's cycle that the log shows but does not mark, or 0."""
     cycle_ms = _repeat_ms(log, bool(job.interference_ms)) if samples(log).all() and not _gap_ms(log) else 0
     if not cycle_ms or 2 * cycle_ms >= (job.interference_ms or np.inf):
@@ -61,19 +61,19 @@ def hidden_cycle_ms(log: Recording, job: CurveJob) -> int:
     return cycle_ms
 
 
-def unmarked_cycle_stage(log: Recording, cycle_ms: int, signs: Array, live: bool) -> Table:
-    weights = signs / np.nanstd(log.values[:, :-CLIMATE], axis=0)
+def unmarked_cycle_stage(log: Log, cycle_ms: int, signs: Array, live: bool) -> Table:
+    weights = signs / np.nanstd(log.gases, axis=0)
     return {"kind": "unmarked_cycle", "cycle_ms": cycle_ms, "weights": weights, "live": live}
 
 
-def _repeat_ms(log: Recording, smoky: bool) -> int:
+def _repeat_ms(log: Log, smoky: bool) -> int:
     """The first lag at which the sensors' quick changes strongly repeat, or 0."""
     period_ms = log.period_ms or LONGEST_CYCLE_MS
     most = LONGEST_CYCLE_MS // period_ms
     if not 4 < most < len(log.values) / 4:
         return 0
-    fullest = np.isnan(log.values[:, :-CLIMATE]).sum(axis=0).argmin()
-    columns = filled(np.arange(len(log.values)), log.values[:, [fullest, *range(-CLIMATE, 0)]])
+    fullest = np.isnan(log.gases).sum(axis=0).argmin()
+    columns = filled(np.arange(len(log.values)), np.c_[log.gases[:, fullest], log.climate])
     # A plume is large but smooth beside a valve's edges, so it may take a shorter window to see those.
     for width in (most, max(most // 8, 3)):
         quick = columns - ndimage.uniform_filter1d(columns, width, axis=0)
@@ -107,7 +107,7 @@ def _swing(quick: Array, lag: int) -> float:
     return float(np.sqrt(max(shared(own, lag), size, 0)))
 
 
-def settled_means_stage(log: Recording, tick_ms: int) -> Table:
+def settled_means_stage(log: Log, tick_ms: int) -> Table:
     stage: Table = {"kind": "settled_means", "tick_ms": tick_ms, "continuous": True, "settle_ms": SETTLE_MS}
     stage |= {"exposure_ms": 0, "gap_ms": 0, "clean_ms": 0, "fresh_ms": 0, "risen": None, "rise_step_ms": 0}
     times_ms, sample = elapsed_ms(log, 0), samples(log)
@@ -138,7 +138,7 @@ def _runs(chosen: Array, breaks: Array | None = None) -> tuple[Array, Array]:
     return np.flatnonzero(chosen & np.r_[True, ~goes_on]), np.flatnonzero(chosen & np.r_[~goes_on, True])
 
 
-def _gap_ms(log: Recording) -> int:
+def _gap_ms(log: Log) -> int:
     """A log of only the sample rows spends much of its time in gaps; other logs have few."""
     steps = steps_ms(log)
     least_ms = 3 * (log.period_ms or 1)
@@ -149,12 +149,12 @@ def _gap_ms(log: Recording) -> int:
     return int(max(least_ms, np.median(gaps) / 2)) if regular else 0
 
 
-def _rise_ms(log: Recording, first: Array, last: Array) -> int:
+def _rise_ms(log: Log, first: Array, last: Array) -> int:
     """How long the usual exposure takes to come near its last value."""
     length = int(np.median(last - first))
     first = first[last - first >= length]
-    exposures = log.values[first[:, None] + np.arange(length + 1), :-CLIMATE]
-    spread = np.nanstd(log.values[:, :-CLIMATE], axis=0)
+    exposures = log.gases[first[:, None] + np.arange(length + 1)]
+    spread = np.nanstd(log.gases, axis=0)
     short = np.abs(np.ma.median(np.ma.masked_invalid(exposures - exposures[:, -1:]), axis=0) / spread)
     short = short.filled(0).mean(axis=1)
     if short[0] < 0.05:
@@ -162,7 +162,7 @@ def _rise_ms(log: Recording, first: Array, last: Array) -> int:
     return int(np.argmax(short <= (1 - SETTLED) * short[0])) * (log.period_ms or 0)
 
 
-def rise(log: Recording, stage: Table, corrected: Callable[[Array], Array]) -> Table:
+def rise(log: Log, stage: Table, corrected: Callable[[Array], Array]) -> Table:
     """How much of an exposure's rise in `corrected` level each sensor usually shows, while it settles."""
     first, last = _runs(samples(log))
     period_ms = log.period_ms or HOUR_MS
@@ -184,32 +184,36 @@ def rise(log: Recording, stage: Table, corrected: Callable[[Array], Array]) -> T
     return {"risen": shares * np.asarray(telling)[:, None], "rise_step_ms": stride * period_ms}
 
 
-def series(log: Recording, stage: Table) -> Series:
-    """The ticks that have every climate value, and a baseline where the model uses one."""
-    chain, found = Chain([{"kind": "curve", "channels": log.channels}, stage]), []
-    curve = cast(Curve, chain.stages[0])
-    curve.odour = 0.0
+def all_ticks(log: Log, stage: Table) -> Series:
+    """The ticks that the firmware makes of a log. Those that lack a baseline which they need are left out."""
+    chain, found = Chain([{"kind": "log_row"}, stage]), []
+    row = cast(LogRow, chain.stages[0])
+    row.answered = True
     for (values, phase, at_ms), step_ms in zip(
         rows(log, elapsed_ms(log, 0)), steps_ms(log).tolist(), strict=True
     ):
-        is_tick = chain.step(([value if value == value else None for value in values], phase, step_ms))
-        if is_tick and not (curve.smoke_check or curve.rough):
-            found.append([at_ms / HOUR_MS, *curve.values, *(curve.baseline_values or curve.values)])
-    width = len(log.channels)
-    table = np.array(found, dtype=float).reshape(-1, 1 + 2 * width)
-    gaps = np.isnan(table[:, 1:]).reshape(-1, 2, width).any(axis=1)
-    table = table[~gaps[:, -CLIMATE:].any(axis=1) & ~gaps[:, :-CLIMATE].all(axis=1)]
-    if len(table) < FEWEST_ROWS:
+        if chain.step((values, phase, step_ms)) and not (row.between_ticks or row.rough):
+            found.append([at_ms / HOUR_MS, *row.values, *(row.baseline_values or row.values)])
+    table = np.array(found, dtype=float).reshape(-1, 1 + 2 * len(log.channels))
+    sample, clean = np.hsplit(table[:, 1:], 2)
+    return Series(table[:, 0], sample, clean if row.baseline_values else None, log.sensors)
+
+
+def series(log: Log, stage: Table) -> Series:
+    """The ticks that have every climate value and a gas value."""
+    ticks = all_ticks(log, stage)
+    gaps = np.isnan(ticks.values if ticks.baseline is None else ticks.values + ticks.baseline)
+    whole = ~gaps[:, log.sensors :].any(axis=1) & ~gaps[:, : log.sensors].all(axis=1)
+    ticks = ticks.take(np.flatnonzero(whole))
+    if len(ticks.hours) < FEWEST_ROWS:
         raise EnoseError(
-            f"{log.source} is too short to fit: only {len(table)} stretches of it have both gas and climate "
-            f"values, and a curve needs {FEWEST_ROWS}"
+            f"{log.source} is too short to fit: only {len(ticks.hours)} stretches of it have both gas and "
+            f"climate values, and a curve needs {FEWEST_ROWS}"
         )
-    return Series(
-        table[:, 0], table[:, 1 : 1 + width], table[:, 1 + width :] if curve.baseline_values else None
-    )
+    return ticks
 
 
-def finished(stages: list[Table], log: Recording, ticks: Series, about: Table) -> Draft:
+def finished(stages: list[Table], log: Log, ticks: Series, about: Table) -> Draft:
     """A curve's draft, with a test vector of ticks from all over the log."""
     both = ticks.values if ticks.baseline is None else ticks.values + ticks.baseline
     whole = np.flatnonzero(np.isnan(both).sum(axis=1) == np.isnan(both).sum(axis=1).min())

@@ -11,7 +11,6 @@ from sklearn.decomposition import PCA, FastICA
 from sklearn.exceptions import ConvergenceWarning
 
 from enose.errors import EnoseError
-from enose.model.stages.curve import CLIMATE
 from enose.types import Table
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.barn import polarity, timing
@@ -49,6 +48,8 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
 
 
 def unmix(recordings: list[Recording], settings: Settings, job: CurveJob) -> Unmixing:
+    if not job.climate_columns:
+        raise EnoseError("paper-barn needs a climate column: name one with --climate, or use --recipe barn")
     log = logs.checked(recordings, job)
     pace = timing.settled_means_stage(log, 0) | {"settle_ms": 0}
     ticks = timing.series(log, pace)
@@ -61,7 +62,7 @@ def unmix(recordings: list[Recording], settings: Settings, job: CurveJob) -> Unm
     pca = PCA(svd_solver="full").fit(smooth)
     scores = pca.transform(smooth)[:, : settings.components]
     unmixing = _ica(scores, settings, job)
-    cmc = multiple_correlation(scores @ unmixing, smooth[:, -CLIMATE:])
+    cmc = multiple_correlation(scores @ unmixing, smooth[:, log.sensors :])
     matrix = pca.components_[: settings.components].T @ unmixing[:, [cmc.argmin(), cmc.argmax()]]
     signs = polarity.signs(
         log, timing.series(log, timing.settled_means_stage(log, timing.TICK_MS)), settings.direction, job
@@ -78,7 +79,7 @@ def unmix(recordings: list[Recording], settings: Settings, job: CurveJob) -> Unm
         },
         _lowpass_stage(settings.order, cut_offs, logs.row_ms(log, logs.samples(log))),
     ]
-    found = {"PCA": multiple_correlation(scores, smooth[:, -CLIMATE:]), "ICA": np.sort(cmc)}
+    found = {"PCA": multiple_correlation(scores, smooth[:, log.sensors :]), "ICA": np.sort(cmc)}
     draft = timing.finished(stages, log, ticks, {"cmc": {key: each.round(4) for key, each in found.items()}})
     hindsight = (standard - pca.mean_) @ matrix[:, 0]
     for cut_off in cut_offs:
@@ -92,9 +93,9 @@ def _joined(ticks: timing.Series) -> tuple[Array, Array]:
     """The sample rows less their baselines, and the usual baseline."""
     rows = filled(ticks.hours, ticks.values)
     if ticks.baseline is None:
-        return rows, np.zeros(rows.shape[1] - CLIMATE)
-    clean = filled(ticks.hours, ticks.baseline[:, :-CLIMATE])
-    rows[:, :-CLIMATE] -= clean
+        return rows, np.zeros(ticks.sensors)
+    clean = filled(ticks.hours, ticks.baseline[:, : ticks.sensors])
+    rows[:, : ticks.sensors] -= clean
     return rows, clean.mean(axis=0)
 
 
@@ -135,8 +136,8 @@ def _ica(scores: Array, settings: Settings, job: CurveJob) -> Array:
 
 def _signs(components: Array, smooth: Array, signs: Array) -> Array:
     """The odour rises with the sensors' response, and the climate with the column that it follows most."""
-    follows = components[:, 1] @ smooth[:, -CLIMATE:]
-    leanings = [components[:, 0] @ smooth[:, :-CLIMATE] @ signs, follows[np.abs(follows).argmax()]]
+    follows = components[:, 1] @ smooth[:, len(signs) :]
+    leanings = [components[:, 0] @ smooth[:, : len(signs)] @ signs, follows[np.abs(follows).argmax()]]
     return np.where(np.array(leanings) < 0, -1, 1)
 
 

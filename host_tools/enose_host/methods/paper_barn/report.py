@@ -4,8 +4,6 @@ import numpy as np
 from scipy import signal
 
 from enose.errors import EnoseError
-from enose.model.stages.curve import CLIMATE
-from enose_host.data.recording import Recording
 from enose_host.durations import HOUR_MS
 from enose_host.methods.paper_barn.fitting import Settings, Unmixing, unmix
 from enose_host.tasks import page
@@ -17,7 +15,7 @@ from enose_host.tasks.page import Section
 
 
 def analyse(trials: list[CurveTrial], settings: Settings, job: CurveJob) -> CurveFindings:
-    [trial], [log] = trials, trials[0].test
+    [trial], log = trials, trials[0].log
     try:
         paper = unmix([log], settings, job.quiet())
     except EnoseError as error:
@@ -29,15 +27,15 @@ def analyse(trials: list[CurveTrial], settings: Settings, job: CurveJob) -> Curv
     )
 
 
-def _spectra(log: Recording, paper: Unmixing, job: CurveJob) -> Section:
+def _spectra(log: logs.Log, paper: Unmixing, job: CurveJob) -> Section:
     """Of the rows joined end to end, as the paper's filters see them."""
     row_h = logs.row_ms(log, logs.samples(log)) / HOUR_MS
     rows = paper.standard
     per_hour, power = signal.welch(rows, 1 / row_h, nperseg=max(len(rows) // 2, 16), axis=0)
     drawn = page.figure(9, 3.6)
     axes = drawn.subplots()
-    gas = axes.loglog(per_hour[1:], power[1:, :-CLIMATE], color=LIVE, linewidth=0.5, alpha=0.5)
-    climate = axes.loglog(per_hour[1:], power[1:, -CLIMATE:], color=PAST, linewidth=0.5, alpha=0.7)
+    gas = axes.loglog(per_hour[1:], power[1:, : log.sensors], color=LIVE, linewidth=0.5, alpha=0.5)
+    climate = axes.loglog(per_hour[1:], power[1:, log.sensors :], color=PAST, linewidth=0.5, alpha=0.7)
     for name, every_ms in (("a day", 24 * HOUR_MS), ("the furnace", job.interference_ms)):
         if every_ms:
             axes.axvline(HOUR_MS / every_ms, color=SMOKE, linestyle=":")
@@ -51,7 +49,7 @@ def _spectra(log: Recording, paper: Unmixing, job: CurveJob) -> Section:
     return Section("Spectra", [page.picture(drawn, "Each channel's spectrum"), page.text(words)])
 
 
-def _components(log: Recording, paper: Unmixing) -> Section:
+def _components(log: logs.Log, paper: Unmixing) -> Section:
     shares = paper.pca.explained_variance_ratio_
     contributions = [
         [number, f"{value:.4f}", f"{share:.2%}", f"{total:.2%}"]

@@ -14,7 +14,7 @@ KIND = Kind(
     tested=("odour",),
     tolerance=0.01,
     options={
-        "climate": Option("T,H,P", "An odour curve's three climate columns."),
+        "climate": Option("T,H,P", "The climate columns, where their names do not show them."),
         "interference_every": Option("5h", "How often the furnace is fed."),
         "notes": Option("FILE", "The curer's notes, for an odour curve's report.", ("evaluate",)),
     },

@@ -7,7 +7,6 @@ import numpy as np
 from enose.errors import EnoseError
 from enose.model.compatibility import check_period
 from enose.model.file import Model
-from enose.model.stages.curve import CLIMATE
 from enose.types import Table
 from enose_host.data.prediction import follow
 from enose_host.data.recording import Array, Recording
@@ -20,6 +19,7 @@ from enose_host.tasks.interface import Findings, Trial
 class CurveTrial(Trial):
     """What a node would have published for the one log in `test`. Each array covers its sample rows."""
 
+    log: logs.Log
     hours: Array
     odour: Array
     climate: Array
@@ -28,12 +28,13 @@ class CurveTrial(Trial):
     failed: list[str]
 
     def scores(self, hindsight: Array | None, notes: list[Note]) -> Table:
-        climate = self.test[0].values[logs.samples(self.test[0]), -CLIMATE:]
+        climate = self.log.climate[logs.samples(self.log)]
         known = ~np.isnan(self.odour + climate.sum(axis=1))
+        cmc = multiple_correlation(self.odour[known, None], climate[known])[0] if climate.size else np.nan
         return {
             "good": float(np.mean(self.quality == "good")),
             "withheld": float(np.mean(self.quality == "withheld")),
-            "cmc": _finite(multiple_correlation(self.odour[known, None], climate[known])[0]),
+            "cmc": _finite(cmc),
             "r_hindsight": None if hindsight is None else _correlation(self.odour, hindsight),
             "r_curer": _correlation(self.at(notes), np.array([note.strength for note in notes])),
         }
@@ -57,17 +58,17 @@ def odours(model: Model, log: Recording) -> Array:
     return np.array([line["odour"] for line in follow(model, log)], dtype=float)
 
 
-def try_curve(model: Model, training: list[Recording], log: Recording) -> CurveTrial:
+def try_curve(model: Model, training: list[Recording], log: logs.Log) -> CurveTrial:
     check_period(model, log.period_ms, log.source)
     lines, sample = [line for line in follow(model, log) if line["phase"] == "sample"], logs.samples(log)
     odour, climate = (np.array([line[key] for line in lines], dtype=float) for key in ("odour", "climate"))
     failed = sorted({name for line in lines for name in line["failed"]})
-    if np.sum(~np.isnan(odour + log.values[sample, -CLIMATE:].sum(axis=1))) < logs.FEWEST_ROWS:
+    if np.sum(~np.isnan(odour + log.climate[sample].sum(axis=1))) < logs.FEWEST_ROWS:
         why = f", as {', '.join(failed)} failed" if failed else ""
         raise EnoseError(f"{log.source} has under {logs.FEWEST_ROWS} rows with a curve and a climate{why}")
     smoke, quality = (np.array([line[key] for line in lines]) for key in ("smoke", "quality"))
     hours = np.asarray(log.time_s)[sample] / 3600
-    return CurveTrial(training, [log], model, hours, odour, climate, smoke, quality, failed)
+    return CurveTrial(training, [log], model, log, hours, odour, climate, smoke, quality, failed)
 
 
 def multiple_correlation(components: Array, climate: Array) -> Array:

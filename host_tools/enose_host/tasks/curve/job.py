@@ -8,5 +8,6 @@ from enose_host.training.job import Job
 
 @dataclass(frozen=True)
 class CurveJob(Job):
+    climate_columns: int = 3  # how many of a log's last channels are its climate
     interference_ms: int | None = None  # how often the furnace is fed
     notes: Path | None = None  # the curer's notes

@@ -1,12 +1,11 @@
 """Training logs, checked and put on one time line."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from enose.errors import EnoseError
 from enose.model.stages import HOUR_MS, LONGEST_STEP_MS
-from enose.model.stages.curve import CLIMATE
 from enose.model.stages.range_check import MOST_A_ROW_MS
 from enose.types import Table
 from enose_host.data.prediction import elapsed_ms
@@ -21,7 +20,22 @@ FEWEST_ROWS = 20
 MOST_SENSORS = 64
 
 
-def joined(logs: list[Recording], job: CurveJob) -> Recording:
+@dataclass(frozen=True, eq=False)
+class Log(Recording):
+    """A recording whose first `sensors` channels are gas sensors. The others are its climate."""
+
+    sensors: int = 0
+
+    @property
+    def gases(self) -> Array:
+        return self.values[:, : self.sensors]
+
+    @property
+    def climate(self) -> Array:
+        return self.values[:, self.sensors :]
+
+
+def joined(logs: list[Recording], job: CurveJob) -> Log:
     """One log with times from 0: a node's daily files in order, and logs that overlap one after another."""
     if len({log.phase is None for log in logs}) > 1:
         raise EnoseError("some of these logs have a phase column and some have none: train on one kind")
@@ -34,18 +48,19 @@ def joined(logs: list[Recording], job: CurveJob) -> Recording:
         start_s = start_s if start_s >= end_s else end_s + LONGEST_STEP_MS / 1000
         times_s.append(start_s + elapsed_ms(log, CURE_MS / len(log.values)) / 1000)
         end_s = times_s[-1][-1]
-    return Recording(
+    return Log(
         logs[0].source if len(logs) == 1 else f"the log in these {len(logs)} files",
         logs[0].channels,
         np.concatenate([log.values for log in logs]),
         time_s=np.concatenate(times_s) - times_s[0][0],
         phase=None if logs[0].phase is None else np.concatenate([np.asarray(log.phase) for log in logs]),
+        sensors=len(logs[0].channels) - job.climate_columns,
     )
 
 
-def checked(logs: list[Recording], job: CurveJob) -> Recording:
+def checked(logs: list[Recording], job: CurveJob) -> Log:
     """The joined log without its wild values, or an error that says why nothing can be fitted to it."""
-    sensors = len(logs[0].channels) - CLIMATE
+    sensors = len(logs[0].channels) - job.climate_columns
     if not 0 < sensors <= MOST_SENSORS:
         raise EnoseError(
             f"an odour curve takes 1 to {MOST_SENSORS} gas channels, not {sensors}: see --channels"
@@ -131,9 +146,9 @@ def limits(values: Array, is_climate: bool) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def range_check_stage(log: Recording, shares: Array) -> Table:
+def range_check_stage(log: Log, shares: Array) -> Table:
     """A channel is stuck after an hour or more, and four times the longest that it held a value here."""
-    sensors = len(log.channels) - CLIMATE
+    sensors = log.sensors
     low, high = np.transpose([limits(values, index >= sensors) for index, values in enumerate(log.values.T)])
     counted_ms = np.cumsum(np.minimum(steps_ms(log), MOST_A_ROW_MS))
     stuck_ms = []

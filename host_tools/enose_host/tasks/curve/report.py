@@ -2,7 +2,6 @@
 
 from matplotlib.axes import Axes
 
-from enose.model.stages.curve import CLIMATE
 from enose_host.data.recording import Array
 from enose_host.tasks import page
 from enose_host.tasks.curve import logs
@@ -107,7 +106,7 @@ def _channels(trial: CurveTrial) -> Section:
     for index, name in enumerate(names):
         axes = drawn.add_subplot(-(-len(names) // 3), 3, index + 1)
         axes.plot(
-            trial.hours, values[:, index], color=LIVE if index < len(names) - CLIMATE else PAST, linewidth=0.5
+            trial.hours, values[:, index], color=LIVE if index < trial.log.sensors else PAST, linewidth=0.5
         )
         axes.set_title(name[:30], loc="left", size=9)
         axes.tick_params(labelsize=8)

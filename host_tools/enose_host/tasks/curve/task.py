@@ -5,7 +5,6 @@ from pathlib import Path
 from enose.errors import EnoseError
 from enose.model.compatibility import channel_key
 from enose.model.file import Model
-from enose.model.stages.curve import CLIMATE
 from enose.types import Table
 from enose_host.data.dataset import Dataset
 from enose_host.data.names import climate_channels
@@ -24,19 +23,23 @@ class CurveTask(Task):
         columns = found.recordings[0].channels
         climate = names_in(options.get("climate")) or climate_channels(columns)
         keys = {channel_key(name) for name in climate}
-        if len(keys) != CLIMATE:
-            raise EnoseError(
-                "an odour curve needs three climate columns: name them with --climate T,H,P. "
-                f"The log has {', '.join(columns)}"
-            )
+        if len(keys) < len(climate):
+            raise EnoseError(f"--climate names a column twice: {listed(climate)}")
+        if not climate:
+            job.say("found no climate column, so the weather will move the curve. Name any with --climate")
         gases = [name for name in found.channels if channel_key(name) not in keys]
         found.channels, found.summary = (
             gases + climate,
-            f"Channels: {listed(gases)}\nClimate: {listed(climate)}",
+            f"Channels: {listed(gases)}\nClimate: {listed(climate) or 'none'}",
         )
         every, notes = options.get("interference_every"), options.get("notes")
         interference_ms = parse_ms(every, "--interference-every") if every else None
-        return CurveJob(**vars(job), interference_ms=interference_ms, notes=Path(notes) if notes else None)
+        return CurveJob(
+            **vars(job),
+            climate_columns=len(climate),
+            interference_ms=interference_ms,
+            notes=Path(notes) if notes else None,
+        )
 
     def describe(self, model: Model) -> str:
         return f"an odour curve from {counted(model.about()['recordings'], 'log')}"
