@@ -23,7 +23,7 @@ from enose_host.simulation.air import Air
 from enose_host.simulation.clock import SteppedClock
 from enose_host.simulation.rig import SimulatedHardware
 
-BARN = cure.BARN_PI | {"period_s": 300}  # few rows, so that days pass in seconds
+BARN: Table = cure.BARN_PI | {"period_s": 300}  # few rows, so that days pass in seconds
 BARN_SPEED, BENCH_SPEED = 150, 20
 BENCH_SMELLS = ("coffee", "lemon", "garlic", "vinegar", "wine")  # the model has never met garlic
 BENCH_AHEAD_MS = 19 * 60_000

@@ -60,7 +60,11 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
 
 def _ticks(log: logs.Log, settings: Settings, job: CurveJob) -> tuple[Table, timing.Series, Array]:
     """The stage that makes ticks, the log's ticks, and the sensors' directions."""
-    cycle_ms = timing.hidden_cycle_ms(log, job)
+    cycle_ms = timing.unmarked_cycle_ms(log, bool(job.interference_ms))
+    if 2 * cycle_ms >= (job.interference_ms or np.inf):
+        cycle_ms = 0
+    if cycle_ms:
+        timing.note_cycle(cycle_ms, job)
     pace = timing.settled_means_stage(
         log, cycle_ms or min(timing.TICK_MS, (job.interference_ms or 2 * HOUR_MS) // 12)
     )

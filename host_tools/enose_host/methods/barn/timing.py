@@ -1,7 +1,7 @@
 """How a rig samples, learned from its log, and the log as the firmware's ticks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -49,16 +49,16 @@ class Series:
         return Series(self.hours[ticks], self.values[ticks], baseline, self.sensors)
 
 
-def hidden_cycle_ms(log: Log, job: CurveJob) -> int:
+def unmarked_cycle_ms(log: Log, smoky: bool) -> int:
     """The length of a valve's cycle that the log shows but does not mark, or 0."""
-    cycle_ms = _repeat_ms(log, bool(job.interference_ms)) if samples(log).all() and not _gap_ms(log) else 0
-    if not cycle_ms or 2 * cycle_ms >= (job.interference_ms or np.inf):
-        return 0
+    return _repeat_ms(log, smoky) if samples(log).all() and not _gap_ms(log) else 0
+
+
+def note_cycle(cycle_ms: int, job: CurveJob) -> None:
     job.say(
         f"the readings repeat every {format_ms(cycle_ms)}, and each one's swing is taken as an exposure. "
         "If a valve does that, log its phase"
     )
-    return cycle_ms
 
 
 def unmarked_cycle_stage(log: Log, cycle_ms: int, signs: Array, live: bool) -> Table:
@@ -214,7 +214,14 @@ def series(log: Log, stage: Table) -> Series:
 
 
 def finished(stages: list[Table], log: Log, ticks: Series, about: Table) -> Draft:
-    """A curve's draft, with a test vector of ticks from all over the log."""
+    """A curve's draft."""
+    chain = [{"kind": "curve", "channels": log.channels}, *stages]
+    about = {"row_ms": round(row_ms(log))} | about
+    return with_vector(Draft(KIND, chain, [], bool(stages[1].get("fresh_ms")), about=about), log, ticks)
+
+
+def with_vector(draft: Draft, log: Log, ticks: Series) -> Draft:
+    """The draft with a test vector of ticks from all over the log."""
     both = ticks.values if ticks.baseline is None else ticks.values + ticks.baseline
     whole = np.flatnonzero(np.isnan(both).sum(axis=1) == np.isnan(both).sum(axis=1).min())
     chosen = whole[np.linspace(0, len(whole) - 1, VECTOR_TICKS).astype(int)]
@@ -224,9 +231,5 @@ def finished(stages: list[Table], log: Log, ticks: Series, about: Table) -> Draf
 
     baseline = None if ticks.baseline is None else picked(ticks.baseline)
     vector = {"rows": picked(ticks.values), "baseline": baseline, "step_ms": 2 * HOUR_MS}
-    chain = [{"kind": "curve", "channels": log.channels}, *stages]
-    draft = Draft(
-        KIND, chain, [], bool(stages[1].get("fresh_ms")), about={"row_ms": round(row_ms(log))} | about
-    )
-    draft.vectors = [vectors.answered(pack(draft, log.channels).runner(), KIND, vector) or {}]
-    return draft
+    runner = pack(draft, log.channels).runner()
+    return replace(draft, vectors=[vectors.answered(runner, draft.kind, vector) or {}])

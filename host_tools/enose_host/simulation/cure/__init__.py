@@ -46,7 +46,7 @@ class Cure:
         return path
 
 
-def simulate(rig: int = 0, cure: int = 0, days: float = 7, fault: str | None = None, **fixed: Any) -> Cure:
+def simulate(rig: int = 0, cure: int = 0, days: float = 7, *, fault: str | None = None, **fixed: Any) -> Cure:
     """Simulate a cure. `rig` seeds the site and the sensors. `cure` seeds the crop, weather and feeds.
 
     `fault` is one of `faults.FAULTS`. Until it begins, the log is that of the same cure without it.

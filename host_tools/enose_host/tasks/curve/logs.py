@@ -1,6 +1,7 @@
 """Training logs, checked and put on one time line."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -34,6 +35,9 @@ class Log(Recording):
     def climate(self) -> Array:
         return self.values[:, self.sensors :]
 
+    def take(self, rows: slice | Array) -> "Log":
+        return cast(Log, super().take(rows))
+
 
 def joined(logs: list[Recording], job: CurveJob) -> Log:
     """One log with times from 0: a node's daily files in order, and logs that overlap one after another."""
@@ -48,12 +52,14 @@ def joined(logs: list[Recording], job: CurveJob) -> Log:
         start_s = start_s if start_s >= end_s else end_s + LONGEST_STEP_MS / 1000
         times_s.append(start_s + elapsed_ms(log, CURE_MS / len(log.values)) / 1000)
         end_s = times_s[-1][-1]
+    labels = [log.row_labels for log in logs if log.row_labels is not None]
     return Log(
         logs[0].source if len(logs) == 1 else f"the log in these {len(logs)} files",
         logs[0].channels,
         np.concatenate([log.values for log in logs]),
         time_s=np.concatenate(times_s) - times_s[0][0],
         phase=None if logs[0].phase is None else np.concatenate([np.asarray(log.phase) for log in logs]),
+        row_labels=np.concatenate(labels) if len(labels) == len(logs) else None,
         sensors=len(logs[0].channels) - job.climate_columns,
     )
 
@@ -70,7 +76,7 @@ def checked(logs: list[Recording], job: CurveJob) -> Log:
     log = replace(log, values=log.values.copy())
     for index, (name, values) in enumerate(zip(log.channels, log.values.T, strict=True)):
         _check_channel(name, values[samples(log)], index >= sensors, log, job)
-        _blank_wild(name, values, index >= sensors, job)
+        blank_wild(name, values, index >= sensors, job)
     return log
 
 
@@ -121,7 +127,7 @@ def _check_channel(name: str, values: Array, is_climate: bool, log: Recording, j
         job.say(f"{name} is constant, at {np.median(known):g}, so the curve is not corrected for it")
 
 
-def _blank_wild(name: str, values: Array, is_climate: bool, job: CurveJob) -> None:
+def blank_wild(name: str, values: Array, is_climate: bool, job: CurveJob) -> None:
     """Loggers write codes such as -200 or 9999 for no reading: one value, far from all the others."""
     distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) > FEWEST_ROWS:

@@ -20,18 +20,10 @@ from enose_host.wording import counted, listed, names_in
 class CurveTask(Task):
     def prepare(self, found: Dataset, job: Job, options: Table) -> CurveJob:
         """A curve's last channels are its climate."""
-        columns = found.recordings[0].channels
-        climate = names_in(options.get("climate")) or climate_channels(columns)
-        keys = {channel_key(name) for name in climate}
-        if len(keys) < len(climate):
-            raise EnoseError(f"--climate names a column twice: {listed(climate)}")
+        climate = names_in(options.get("climate")) or climate_channels(found.recordings[0].channels)
         if not climate:
             job.say("found no climate column, so the weather will move the curve. Name any with --climate")
-        gases = [name for name in found.channels if channel_key(name) not in keys]
-        found.channels, found.summary = (
-            gases + climate,
-            f"Channels: {listed(gases)}\nClimate: {listed(climate) or 'none'}",
-        )
+        put_climate_last(found, climate)
         every, notes = options.get("interference_every"), options.get("notes")
         interference_ms = parse_ms(every, "--interference-every") if every else None
         return CurveJob(
@@ -50,6 +42,16 @@ class CurveTask(Task):
         from enose_host.tasks.curve import findings  # training need not wait for matplotlib
 
         return findings.gather(found.selected(), [one.select(found.channels) for one in test], recipes, job)
+
+
+def put_climate_last(found: Dataset, climate: list[str]) -> None:
+    """Make these columns the data set's last channels, after the gas sensors."""
+    keys = {channel_key(name) for name in climate}
+    if len(keys) < len(climate):
+        raise EnoseError(f"--climate names a column twice: {listed(climate)}")
+    gases = [name for name in found.channels if channel_key(name) not in keys]
+    found.channels = gases + climate
+    found.summary = f"Channels: {listed(gases)}\nClimate: {listed(climate) or 'none'}"
 
 
 TASK = CurveTask()

@@ -1,0 +1,43 @@
+"""Training and evaluating a model of usual air, as the API asks for them."""
+
+from enose.model.file import Model
+from enose.types import Table
+from enose_host.data.dataset import Dataset
+from enose_host.data.names import climate_channels, role
+from enose_host.data.recording import Recording
+from enose_host.tasks.curve.job import CurveJob
+from enose_host.tasks.curve.task import put_climate_last
+from enose_host.tasks.interface import Findings, Task
+from enose_host.training.job import Job
+from enose_host.training.recipes import Recipe
+from enose_host.wording import counted, names_in
+
+
+class NormalTask(Task):
+    def prepare(self, found: Dataset, job: Job, options: Table) -> CurveJob:
+        """The last channels are the climate. Pressure moves gas sensors too little to be needed."""
+        shared = [name for name in found.recordings[0].channels if _all_have(found.recordings, name)]
+        climate = names_in(options.get("climate"))
+        climate = climate or [name for name in climate_channels(shared) if role(name) != "pressure"]
+        put_climate_last(found, climate)
+        return CurveJob(**vars(job), climate_columns=len(climate))
+
+    def describe(self, model: Model) -> str:
+        about = model.about()
+        if model.follows == "exposures":
+            return f"what is usual in {counted(about['exposures'], 'separate exposure')}"
+        return f"what is usual in the logs of {counted(about['runs'], 'run')}"
+
+    def evaluate(
+        self, found: Dataset, test: list[Recording], recipes: list[Recipe], job: CurveJob
+    ) -> Findings:
+        from enose_host.tasks.normal import findings  # training need not wait for matplotlib
+
+        return findings.gather(found.selected(), [one.select(found.channels) for one in test], recipes, job)
+
+
+def _all_have(files: list[Recording], name: str) -> bool:
+    return all(name in one.channels for one in files)
+
+
+TASK = NormalTask()
