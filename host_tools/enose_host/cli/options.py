@@ -16,7 +16,10 @@ Models = Annotated[
 ]
 Node = Annotated[str | None, typer.Option(help="The node's name on the broker. [default: the board's]")]
 Broker = Annotated[str | None, typer.Option(metavar="URL", help="mqtt://HOST:PORT or mqtts://HOST:PORT.")]
-User = Annotated[str | None, typer.Option(help="The login at the broker. Set ENOSE_MQTT_PASSWORD too.")]
+User = Annotated[
+    str | None,
+    typer.Option(envvar="ENOSE_MQTT_USER", help="The login at the broker. Set ENOSE_MQTT_PASSWORD too."),
+]
 CaFile = Annotated[str | None, typer.Option(metavar="FILE", help="The CA that signed the broker, in PEM.")]
 
 # Of recordings and models.

@@ -37,6 +37,7 @@ def command(
 ) -> None:
     """Record smells, guided through baseline, exposure and purge. Ctrl-C keeps all that was read."""
     from enose_host import boards
+    from enose_host.data import declared_roles
     from enose_host.data.writer import check_label
     from enose_host.recorder import session
 
@@ -52,6 +53,7 @@ def command(
         raise EnoseError("a running node keeps its own cycle: change that with `enose send`")
     config = session.back_to_back(config, **durations)
     output.mkdir(parents=True, exist_ok=True)  # fail now, not after the warm-up
+    declared_roles.save(output, boards.channels(config), boards.roles(config))
     if simulate:
         source = _simulated(config, labels, output, speed, day)
     else:

@@ -15,7 +15,7 @@ from enose_host.recorder.running_node import LATE_MS
 from enose_host.remote.client import REPORTS, Remote
 
 LEAST_FREE_BYTES = 100 * 10**6
-BROKER_ADVICE = "Check the broker's address and login. Mosquitto needs a listener to accept other computers"
+BROKER_ADVICE = "Check the broker's address and login. docs/broker.md shows how to set Mosquitto up"
 
 
 def model(config: Table, name: str) -> Finding:

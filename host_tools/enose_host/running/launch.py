@@ -1,6 +1,7 @@
 """Putting a node together on this computer: on its sensors, on simulated chips, or on a recording."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,8 +78,11 @@ def check_models(names: list[str], config: Table) -> list["Model"]:
 def make_node(config: Table, source: RowSource, port: Port, paths: list[str], stores: bool = True) -> Node:
     log = None
     if config["log"]["folder"]:
+        from enose_host.data import declared_roles
         from enose_host.data.writer import RotatingLog
 
+        with suppress(OSError):  # the node reports a log that it cannot write
+            declared_roles.save(Path(config["log"]["folder"]), source.channels, boards.roles(config))
         simulated = port.clock is not port.real_clock
         log = RotatingLog(config["log"]["folder"], source.channels, config["log"]["keep_ms"], simulated)
     max_bytes = outbox_bytes(config, len(source.channels)) if stores else 0
