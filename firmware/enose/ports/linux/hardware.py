@@ -1,10 +1,9 @@
 """Buses and outputs on Linux: smbus2, spidev, pyserial and gpiozero."""
 
-import warnings
 from importlib import import_module
 from typing import Any
 
-from enose.errors import EnoseError
+from enose.ports.linux.gpio import open_output
 
 
 class I2c:
@@ -66,7 +65,7 @@ class Hardware:
 
     def __init__(self, config: dict[str, Any]) -> None:
         self.buses = config["buses"]
-        self.outputs = {name: _output(name, output) for name, output in config["outputs"].items()}
+        self.outputs = {name: open_output(name, **output) for name, output in config["outputs"].items()}
 
     def open(self, device: dict[str, Any]) -> Any:
         """Open a device's bus. A type that is not in BUSES is a module here, with a class `Bus`."""
@@ -76,27 +75,11 @@ class Hardware:
 
     def switch(self, name: str, on: bool) -> None:
         if name in self.outputs:
-            self.outputs[name].value = on
+            output = self.outputs[name]
+            (output.on if on else output.off)()
 
     def close(self) -> None:
         while self.outputs:
             _, output = self.outputs.popitem()
             output.off()
             output.close()
-
-
-def _output(name: str, output: dict[str, Any]) -> Any:
-    import gpiozero
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # one for each GPIO library that it tries
-            return gpiozero.OutputDevice(output["pin"], active_high=not output["active_low"])
-    except gpiozero.BadPinFactory:
-        raise EnoseError(
-            f"the {name} needs GPIO {output['pin']}, but no GPIO can be opened here. "
-            "On a Raspberry Pi, join the group gpio; elsewhere, add --simulate"
-        ) from None
-    except Exception as error:  # each GPIO library has an exception of its own
-        raise EnoseError(
-            f"the {name} cannot have GPIO {output['pin']} ({error}). Is a node already running?"
-        ) from None
