@@ -20,8 +20,10 @@ DAY_MS = 86_400_000
 
 
 def faults(folder: Path) -> None:
-    """200 seeded faults. It fails if a stored record is lost."""
-    print(endurance.fault_run(folder, 200, seed=1))
+    """300 seeded faults at each broker. It fails unless the monitor has each stored record once."""
+    for debian in (False, True):
+        (place := folder / ("debian" if debian else "unconfigured")).mkdir()
+        print(place.name, endurance.fault_run(place, 300, 2 + debian, debian, long_absence_s=75), flush=True)
 
 
 def weeks(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""A simulated node on CPython, with real Mosquitto: 200 faults, and a week's outage."""
+"""A simulated node on CPython, with real Mosquitto: 300 faults, a week's outage, and a week's refill."""
 
 import argparse
 import json
@@ -6,21 +6,82 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack, closing
 from pathlib import Path
+
+import psutil
 
 import measure
 from enose_host import shipped
+from enose_host.monitor import database
+from enose_host.monitor.intake import Intake
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support import wait_for
 from support.faults import FaultRun, linux_node
+from support.monitors import monitoring
 from support.mosquitto import Mosquitto
 from support.nodes import Bench
 
 WEEK_S = 7 * 86_400
+NODES = 20
 
 
 def faults(folder: Path) -> None:
-    print("200 faults, no gap:", FaultRun(folder, linux_node, seed=0).run(200))
+    """It fails unless the monitor has each stored record once."""
+    for debian in (False, True):
+        (place := folder / ("debian" if debian else "unconfigured")).mkdir()
+        print(
+            place.name,
+            FaultRun(place, linux_node, int(debian), debian).run(300, long_absence_s=30),
+            flush=True,
+        )
+
+
+def refill(folder: Path) -> None:
+    """The monitor hears the first minutes of 20 nodes. They then deliver a week while it is away."""
+    database.prepare(folder / "monitor.db")
+    made = sum(_deliver_a_week(folder, f"barn{number}") for number in range(NODES))
+    with ExitStack() as stack:
+        broker = stack.enter_context(closing(Mosquitto(folder, None).start()))
+        listener = broker.listen("enose/+/health")
+        for number in range(NODES):
+            node = _node("barn-pi", broker, "--state", folder / f"barn{number}", "--node", f"barn{number}")
+            stack.callback(node.wait)
+            stack.callback(node.terminate)
+        wait_for(
+            lambda: (
+                len({health["boot"] for health in listener.payloads("health") if health["sent"]}) == NODES
+            ),
+            300,
+        )
+        before, started = _stored(folder), time.perf_counter()
+        monitor = stack.enter_context(monitoring(broker.url, folder / "monitor.db"))
+        wait_for(lambda: _stored(folder) > before + 10 * NODES)
+        first_s = time.perf_counter() - started
+        wait_for(lambda: time.sleep(0.5) or _stored(folder) >= made and not _stored(folder, "missing"), 3600)
+        seconds, cpu_s = time.perf_counter() - started, sum(psutil.Process(monitor.pid).cpu_times()[:2])
+    rate = f"{(made - before) / seconds:,.0f} a second, with {cpu_s:.0f} CPU s in the monitor"
+    print(
+        f"{made - before:,} records refilled, none missing. It began after {first_s:.1f} s, and ran at {rate}"
+    )
+
+
+def _deliver_a_week(folder: Path, name: str) -> int:
+    bench = Bench(folder / name, "barn-pi", node=name, origin="simulated").run(300)
+    with closing(database.connect(folder / "monitor.db")) as db:
+        heard = [
+            (f"enose/{name}/{kind}", json.dumps(body).encode(), 0, False)
+            for kind, body in bench.wire.messages
+        ]
+        Intake(db, []).take(heard)
+    bench.run(WEEK_S).node.close()
+    return bench.node.journal.seq
+
+
+def _stored(folder: Path, count: str = "readings") -> int:
+    with database.session(folder / "monitor.db") as db:
+        return database.one(db, f"SELECT sum({count}) FROM nodes")
 
 
 def outage(folder: Path) -> None:
@@ -57,7 +118,7 @@ def _node(board: str, broker: Mosquitto, *options: object) -> subprocess.Popen:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (faults, outage)}
+    parts = {part.__name__: part for part in (faults, outage, refill)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only

@@ -38,7 +38,11 @@ def run() -> None:
     try:
         _run_node()
     except KeyboardInterrupt:
+        from enose.crashes import note_interruption
+        from enose.ports.store import Store
+
         watchdog.feed(STOPPED_S)
+        note_interruption(Store(STATE))
         print(f"enose: stopped. The board restarts in {STOPPED_S // 60} minutes, or at machine.reset()")
         return
     reset()

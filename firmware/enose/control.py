@@ -45,10 +45,10 @@ class Control:
         self.node.source.sniff()
 
     def pause(self, _: Table) -> None:
-        self.node.steer({"paused": True})
+        self._steer({"paused": True})
 
     def resume(self, _: Table) -> None:
-        self.node.steer({"paused": False})
+        self._steer({"paused": False})
 
     def cycle(self, command: Table) -> Table:
         changes = command.get("settings")
@@ -58,7 +58,7 @@ class Control:
         settings.update(changes)
         for one in self.inference.running.values():
             check_cycle(one, settings, "this command")
-        self.node.steer({"cycle": settings})
+        self._steer({"cycle": settings})
         return {"cycle": settings}
 
     def restart(self, _: Table) -> None:
@@ -89,6 +89,13 @@ class Control:
         if not self.inference.changes:
             raise EnoseError("there is nothing to roll back: no model has been sent since the last install")
         return self._change(self.inference.changes[:-1])
+
+    def _steer(self, changes: Table) -> None:
+        """Refuse a change that a restart would undo. Saving no change shows first whether the disk works."""
+        node = self.node
+        can_save = node.steer({}) or node.outbox and node.outbox.free() and node.steer({})
+        if not can_save or not node.steer(changes):
+            raise EnoseError(self.store.fault)
 
     def _without(self, model_id: object) -> list[str]:
         chosen = self.inference.chosen()

@@ -9,6 +9,13 @@ CRASHES_TO_SAFE_MODE = 3
 STABLE_MS = 3_600_000
 
 
+def note_interruption(store: "Store") -> None:
+    """Note a Ctrl-C that came before the node ran. Otherwise the reset after it would count as a crash."""
+    saved = store.load(NAME)
+    if not saved.get("cause"):
+        store.save(NAME, {"count": saved.get("count", 0), "cause": "stop"})
+
+
 class Crashes:
     def __init__(self, store: "Store", reset_cause: str) -> None:
         """`reset_cause` is the port's: power, watchdog or crash. What the node noted as it ended wins."""

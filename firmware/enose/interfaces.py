@@ -82,6 +82,7 @@ class Port(Protocol):
     """All that a node needs from its platform."""
 
     secrets: dict[str, str]  # may hold mqtt_password and command_key
+    device: str  # an id that is the same at each start
     reset_cause: str  # power, watchdog or crash
 
     @property

@@ -27,7 +27,7 @@ STEERING = "steering"
 class Node:
     """`models` are the paths of the installed models. `log` is a RotatingLog, or None.
 
-    An `outbox.max_bytes` of 0 in `config` stores nothing.
+    An `outbox.max_bytes` of 0 in `config` stores nothing. An `origin` marks records that are not real.
     """
 
     def __init__(
@@ -43,7 +43,8 @@ class Node:
         self.outbox = Outbox(port.store, max_bytes) if max_bytes else None
         self.scans = hasattr(source, "summary")  # its rows go to the model, and one reading sums them up
         self.units = getattr(source, "summary_units", source.units)
-        self.journal = Journal(list(self.units) if self.scans else source.channels, port.clock, self.outbox)
+        channels = list(self.units) if self.scans else source.channels
+        self.journal = Journal(channels, port.clock, self.outbox, config.get("origin", ""))
         self.link = self._open_link()
         self.control: Any = None
         self.ending = self.log_fault = self.phase = ""
@@ -59,7 +60,7 @@ class Node:
                 wait_ms = self.step()
                 if not self.source.finished:
                     self.port.clock.sleep_ms(min(self.source.wait_ms(), max(int(wait_ms * speed), 1)))
-                elif self.link and self.link.outbox.backlog:
+                elif self.link and (self.link.outbox.backlog or self.link.refiller):
                     self.port.real_clock.sleep_ms(wait_ms)
                 else:
                     self.stop()
@@ -81,12 +82,12 @@ class Node:
         now_ms = self.port.real_clock.uptime_ms()
         if self.outbox:
             self.outbox.poll(now_ms, urgent or self.source.finished)
-        for event in self.link.poll() if self.link else ():
+        for event in self.link.poll(now_ms) if self.link else ():
             self._hear(event, now_ms)
         if now_ms >= self.check_at_ms:
             self._check(now_ms)
         if self.link:
-            self.link.send(now_ms)
+            self.link.send(now_ms, self.source.finished)
         if row or self.source.wait_ms():
             self.progress_ms = now_ms
         if now_ms - self.progress_ms < STALLED_MS:
@@ -106,14 +107,14 @@ class Node:
         if self.outbox:
             self.outbox.close()
 
-    def steer(self, changes: Table) -> None:
-        """Pause, resume or change the cycle. That lasts across restarts, until the board's cycle changes."""
+    def steer(self, changes: Table) -> bool:
+        """Pause, resume or change the cycle. Return whether that was saved, to last across restarts."""
         if "cycle" in changes:
             self.source.set_cycle(changes["cycle"])
         if "paused" in changes:
             (self.source.pause if changes["paused"] else self.source.resume)()
         self.steering.update(changes)
-        self.port.store.save(STEERING, self.steering)
+        return self.port.store.save(STEERING, self.steering)
 
     def status(self) -> Table:
         models = [self.inference.running[model_id].status for model_id in self.inference.ids()]
@@ -122,6 +123,7 @@ class Node:
             "boot": self.journal.boot,
             "firmware": __version__,
             "board": self.config["name"],
+            "device": self.port.device,
             "period_ms": None if self.scans else self.source.period_ms or self.config["period_ms"],
             "model": models[0]["id"] if models else None,
             "labels": models[0]["labels"] if models else [],
@@ -139,7 +141,10 @@ class Node:
             "paused": self.steering["paused"],
             "faults": self.source.faults(),
             "problems": self._problems(),
-            "backlog": self.outbox.backlog if self.outbox else 0,
+            "backlog": self.link.backlog() if self.link else self.outbox.backlog if self.outbox else 0,
+            "sent": self.link.sent() if self.link else 0,
+            "device": self.port.device,
+            "twin": self.link and self.link.echo.twin or None,
             "dropped": self.outbox.dropped if self.outbox else 0,
             "reconnects": max(self.link.connections - 1, 0) if self.link else 0,
             "free_memory": self.port.free_memory(),
@@ -159,10 +164,10 @@ class Node:
         if not self.config["mqtt"]["broker"] or not self.outbox:
             return None
         will = json.dumps({"state": "offline", "boot": self.journal.boot}).encode()
-        transport = self.port.connect(
-            uplink.settings(self.config, self.port.secrets.get("mqtt_password"), will)
+        settings = uplink.settings(
+            self.config, self.port.secrets.get("mqtt_password"), will, self.port.device
         )
-        return uplink.Uplink(self.config["node"], transport, self.outbox)
+        return uplink.Uplink(self.config["node"], self.journal.boot, self.port.connect(settings), self.outbox)
 
     def _restore_steering(self) -> None:
         cycle, saved = self.config["cycle"], self.port.store.load(STEERING)
@@ -223,6 +228,10 @@ class Node:
         self.check_at_ms = now_ms + CHECK_MS
         self.crashes.poll(self.port.clock.uptime_ms())
         self.journal.follow_clock()
+        if self.port.store.remade:
+            self.port.store.remade = False
+            self.steer({})
+            self.inference.choose(self.inference.changes, self.inference.on_trial)
         troubles = _by_cause(self.source.faults()) + self._problems()
         for text in troubles:
             if text not in self.told[1]:
@@ -250,9 +259,9 @@ class Node:
     def _problems(self) -> list[str]:
         safe = "safe mode: the model is set aside after repeated crashes" if self.crashes.safe_mode else ""
         full = "the outbox is full: old records are being thinned" if self.outbox and self.outbox.full else ""
-        link = self.link.fault if self.link else ""
         unread = self.outbox.fault if self.outbox else ""
-        others = [self.port.store.fault, unread, full, link, self.log_fault]
+        others = [self.port.store.fault, unread, full, self.log_fault]
+        others += self.link.problems() if self.link else []
         return [text for text in [safe] + sorted(self.inference.problems.values()) + others if text]
 
     def _say_goodbye(self, link: uplink.Uplink) -> None:
@@ -261,10 +270,10 @@ class Node:
         link.post("status", self.status())
         clock = self.port.real_clock
         until_ms = clock.uptime_ms() + GOODBYE_MS
-        while link.busy() and clock.uptime_ms() < until_ms:
-            link.send(clock.uptime_ms())
+        while (link.busy() or link.echo.trusted and link.outbox.unconfirmed) and clock.uptime_ms() < until_ms:
+            link.send(clock.uptime_ms(), True)
             clock.sleep_ms(5)
-            link.poll()
+            link.poll(clock.uptime_ms())
         link.transport.close()
 
 

@@ -72,6 +72,17 @@ while True:
     assert 600 <= int(seconds) < 660 and reset.startswith("WATCHDOG") and reset.endswith("[]")
 
 
+@pytest.mark.parametrize("place", ["node import Node", "inference import Inference"])
+def test_ctrl_c_while_the_node_starts_is_no_crash(tree, place):
+    interrupt = (
+        f"from enose.{place} as Part\ndef ctrl_c(*_):\n    raise KeyboardInterrupt\nPart.__init__ = ctrl_c"
+    )
+    for cause in ("PWRON", "WDT", "WDT", "WDT"):
+        start(tree, f"machine.cause = machine.{cause}_RESET\n{interrupt}", "machine.reset()")
+    health = AT_THE_FIFTH_ROW.format("print(self.crashes.count, self.crashes.cause); self.stop('restart')")
+    assert "0 stop" in start(tree, "machine.cause = machine.WDT_RESET" + health)
+
+
 def test_a_stopped_nodes_heap_is_free_for_the_self_test_of_a_flash(tree):
     script = f"""
 def ctrl_c():

@@ -49,12 +49,26 @@ def test_a_file_that_has_gone_does_not_stop_the_thinning(tmp_path):
     assert len(bench.run(5).heard("reading")) + bench.node.outbox.dropped == bench.node.journal.seq
 
 
-def test_a_command_fails_and_the_node_goes_on_without_its_folder(tmp_path):
-    bench = Bench(tmp_path / "state").run(5)
+def test_a_state_folder_that_is_removed_is_made_again_and_a_lost_model_is_named(tmp_path, models):
+    bench = Bench(tmp_path / "state", model=models[0]).run(5)
+    send_model(bench, models[1])
+    assert bench.ask("pause")["ok"]
     shutil.rmtree(tmp_path / "state")
-    assert "No such file" in bench.ask("update", model="0" * 12, size=5)["error"]
-    assert [r["seq"] for r in bench.run(130).heard("reading")] == list(range(bench.node.journal.seq))
-    assert len(bench.said) <= 2  # the file, and then the folder
+    assert [r["seq"] for r in bench.run(30).heard("reading")] == list(range(bench.node.journal.seq))
+    assert not bench.heard("health")[-1]["problems"]
+    after = Bench(tmp_path / "state", model=models[0]).node
+    assert after.source.cycle.paused and "was rolled back" in after.health()["problems"][0]
+
+
+@pytest.mark.parametrize(("action", "fields"), [("pause", {}), ("cycle", {"settings": {"rest_ms": 5000}})])
+def test_a_command_that_cannot_be_saved_is_refused_and_changes_nothing(tmp_path, action, fields):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    bench = Bench(tmp_path).run(5)
+    before, bench.port.store.append = dict(bench.node.steering), full
+    assert "the disk is full" in bench.ask(action, **fields)["error"]
+    assert bench.node.steering == before and not bench.node.source.cycle.paused
 
 
 def test_the_last_row_is_synced_in_time_though_no_other_follows(tmp_path, monkeypatch):

@@ -76,17 +76,21 @@ except SystemExit:
 """
 
 
-def fault_run(folder, count, seed):
-    """A `FaultRun`, with clock jumps that arrive as they do on a board: from the time server."""
+def fault_run(folder, count, seed, debian=False, long_absence_s=0):
+    """A `FaultRun`, with clock jumps that arrive as they do on a board: from the time server.
+
+    For a long absence of the monitor, the board gets as much flash as a Pico 2 W has.
+    """
     with TimeServer() as clock:
 
         def command(port, _state, jump_file):
             if not (folder / "main.py").exists():
                 clock.unix_s = lambda: time.time() + int(jump_file.read_text()) / 1000
-                flash_to(folder, board_file(folder, clock.port), "--broker", f"mqtt://127.0.0.1:{port}")
+                board = board_file(folder, clock.port, 'memory.flash = "2.5MB"' if long_absence_s else "")
+                flash_to(folder, board, "--broker", f"mqtt://127.0.0.1:{port}")
             return on_unix(folder, TELL_STORED)
 
-        return FaultRun(folder, command, seed).run(count)
+        return FaultRun(folder, command, seed, debian).run(count, long_absence_s)
 
 
 def soak(folder, laps, lap_ms, heap="256k"):

@@ -1,4 +1,4 @@
-"""A seeded run of faults against a node and a real Mosquitto."""
+"""A seeded run of faults against a node, a real Mosquitto and the monitor."""
 
 import random
 import select
@@ -8,14 +8,18 @@ import subprocess
 import sys
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from support import wait_for
+from enose_host.monitor import database
+from support import ENOSE, wait_for
 from support.mosquitto import Mosquitto
 
-FAULTS = ("kill", "tear", "stop", "freeze", "restart", "silence", "jump")
+FAULTS = ("kill", "tear", "stop", "freeze", "restart", "silence", "jump", "forget", "deny", "crash", "away")
+DEFAULTS = "allow_anonymous true\nmax_queued_messages 1000"
+DEBIAN = DEFAULTS + "\npersistence true\npersistence_location {}/"
+BY_BOOT = "FROM records JOIN boots ON id = boot GROUP BY boot"
 
 
 class Relay:
@@ -75,31 +79,67 @@ class FaultRun:
     """`command(port, state, jump_file)` starts a node that prints `stored BOOT SEQ` after each write to its
     outbox, and adds the milliseconds in `jump_file` to its Unix time."""
 
-    def __init__(self, folder, command, seed):
+    def __init__(self, folder, command, seed, debian=False):
+        """The broker has no configuration, or with `debian` the settings of Debian's package."""
         self.folder, self.command, self.random = folder, command, random.Random(seed)
         self.state, self.jump_file, self.output = folder / "state", folder / "jump", folder / "stored"
+        self.settings, self.db = DEBIAN.format(folder) if debian else None, folder / "monitor.db"
         self.jump_file.write_text("0")
-        self.done = Counter()
+        self.done, self.node, self.monitor, self.back_at_s = Counter(), None, None, 0
 
-    def run(self, count):
-        """Returns figures. It fails unless every stored record arrives, with no gap in any boot's seq."""
-        keeping = f"allow_anonymous true\npersistence true\npersistence_location {self.folder}/"
-        self.broker = Mosquitto(self.folder, keeping).start()
-        self.listener = self.broker.listen("enose/#", session="judge")
+    def run(self, count, long_absence_s=0):
+        """Return figures. It fails unless every stored record is in the monitor's database exactly once.
+
+        Halfway, the monitor stays away for `long_absence_s`, while the other faults go on.
+        """
+        database.prepare(self.db)
+        self.broker = Mosquitto(self.folder, self.settings).start()
         self.relay = Relay(self.broker.port)
         try:
             self._start()
-            plan = (FAULTS * count)[:count]
-            for fault in self.random.sample(plan, count):
+            for at, fault in enumerate(self.random.sample((FAULTS * count)[:count], count)):
+                if at == count // 2 and long_absence_s:
+                    self.away(long_absence_s)
+                if time.monotonic() >= self.back_at_s:
+                    self._start_monitor()
                 time.sleep(self.random.uniform(0, 0.4))
                 assert self.node.poll() is None, "the node has ended by itself"
                 getattr(self, fault)()
                 self.done[fault] += 1
+            self._start_monitor()
             return self._judge()
         finally:
             self._end()
+            self.crash()
             self.relay.close()
             self.broker.close()
+
+    def crash(self):
+        """Kill the monitor. It starts again before the next fault."""
+        if self.monitor:
+            self.monitor.kill()
+            self.monitor.wait()
+        self.monitor = None
+
+    def away(self, seconds=None):
+        self.crash()
+        self.back_at_s = max(self.back_at_s, time.monotonic() + (seconds or self.random.uniform(1, 4)))
+
+    def forget(self):
+        """The broker loses power, and with it every session, queue and retained message."""
+        self.broker.process.kill()
+        self.broker.process.wait()
+        (self.folder / "mosquitto.db").unlink(missing_ok=True)
+        self.broker.start()
+
+    def deny(self):
+        """For a while, the broker acknowledges every message and discards it."""
+        (self.folder / "rules").write_text("topic read #\n")
+        self.broker.configure(f"{self.settings or DEFAULTS}\nacl_file {self.folder}/rules")
+        self.restart()
+        time.sleep(self.random.uniform(0.5, 2))
+        self.broker.configure(self.settings)
+        self.restart()
 
     def kill(self):
         self._end()
@@ -144,31 +184,45 @@ class FaultRun:
         wait_for(lambda: set(self._stored()) - known, what="the node's first record")
 
     def _end(self):
-        self.node.kill()
-        self.node.wait()
+        if self.node:
+            self.node.kill()
+            self.node.wait()
 
     def _stored(self):
         lines = self.output.read_text().split("\n")[:-1] if self.output.exists() else []
         words = (line.split() for line in lines if line.startswith("stored "))
         return {boot: int(seq) for _, boot, seq in (three for three in words if len(three) == 3)}
 
-    def _heard(self):
-        heard = defaultdict(list)
-        for record in self.listener.payloads("reading") + self.listener.payloads("result"):
-            heard[record["boot"]].append(record["seq"])
-        return heard
+    def _start_monitor(self):
+        if not self.monitor:
+            command = [*ENOSE, "monitor", "--broker", self.broker.url, "--port", "0", "--db", self.db]
+            with (self.folder / "monitor-output").open("ab") as output:
+                self.monitor = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=output)
+            with self.monitor.stdout:
+                assert self.monitor.stdout.readline().startswith(b"http")
 
     def _judge(self):
         stored = self._stored()
 
-        def is_whole():
-            time.sleep(0.3)
-            heard = self._heard()
-            return all(set(heard[boot]) >= set(range(last + 1)) for boot, last in stored.items())
+        def count(query, *values):
+            with database.session(self.db) as db:
+                return db.execute(query, values).fetchall()
 
-        wait_for(is_whole, 120, "every stored record")
-        heard = self._heard().values()
-        assert all(set(seqs) == set(range(max(seqs) + 1)) for seqs in heard)
-        records = sum(len(set(seqs)) for seqs in heard)
-        repeats = sum(map(len, heard)) - records
+        def lacking():
+            """How many records are not yet there, of each boot up to its last known one."""
+            time.sleep(0.3)
+            found = {
+                name: rest for name, *rest in count(f"SELECT name, max(seq), count(DISTINCT seq) {BY_BOOT}")
+            }
+            ends = [(last, *found.get(boot, (-1, 0))) for boot, last in stored.items()]
+            return sum(max(last, highest) + 1 - have for last, highest, have in ends)
+
+        while before := lacking():
+            wait_for(lambda: lacking() < before, 90, f"the last {before} records")  # noqa: B023
+        assert not count(f"SELECT name {BY_BOOT} HAVING count(*) != count(DISTINCT seq)")
+        ((records, repeats),) = count("SELECT readings + results, repeats FROM nodes")
+        assert (
+            not count("SELECT 1 FROM gaps WHERE gone")
+            and "failed" not in (self.folder / "monitor-output").read_text()
+        )
         return {"faults": dict(self.done), "boots": len(stored), "records": records, "repeats": repeats}

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from enose.link import outbox, records
+from enose.link import echo, outbox, records
 from enose.ports.linux import transport
 from enose_host.cli import main
 from enose_host.simulation.clock import SteppedClock
@@ -23,4 +23,5 @@ def told_commit(self):
 outbox.Outbox._commit = told_commit
 SteppedClock.unix_ms = lambda self: unix_ms(self) + int(jump_file.read_text())
 transport.ANSWER_S, transport.CONNECT_S, transport.RETRY_MS = 1, 3, (50, 400)
+echo.EVERY_MS, echo.WAIT_MS = 1000, 200
 main()

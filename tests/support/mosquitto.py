@@ -17,13 +17,18 @@ class Mosquitto:
         self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self.config = folder / f"mosquitto-{self.port}.conf"
+        self.configure(settings)
+        self.listeners = []
+
+    def configure(self, settings):
+        """With None, the next start has no configuration at all. Mosquitto then listens on loopback."""
+        self.options = ["-p", str(self.port)] if settings is None else ["-c", self.config]
         self.config.write_text(
             f"user {getpass.getuser()}\nmax_queued_messages 0\nlistener {self.port} 127.0.0.1\n{settings}\n"
         )
-        self.listeners = []
 
     def start(self):
-        self.process = subprocess.Popen([program("mosquitto"), "-c", self.config], stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen([program("mosquitto"), *self.options], stderr=subprocess.DEVNULL)
         wait_for(self._listening, what="Mosquitto")
         return self
 

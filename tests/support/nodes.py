@@ -52,10 +52,10 @@ def send_model(bench, path, data=None, chunks=10**6, **fields):
 
 
 class Wire:
-    """A transport whose broker acknowledges at once, while it is `online`."""
+    """A transport whose broker acknowledges at once, while it is `online`, even if it `discards`."""
 
     def __init__(self):
-        self.online, self.connected = True, False
+        self.online, self.connected, self.discards, self.count = True, False, False, 0
         self.messages, self.events = [], []
 
     def poll(self):
@@ -68,9 +68,15 @@ class Wire:
     def publish(self, topic, payload, retain=False):
         if not self.online:
             return None
-        self.messages.append((topic.rpartition("/")[2], json.loads(payload, parse_constant=int)))
-        self.events.append(("ack", len(self.messages)))
-        return len(self.messages)
+        self.count += 1
+        self.events.append(("ack", self.count))
+        if self.discards:
+            pass
+        elif topic.endswith("/echo"):
+            self.events.append(("message", topic, payload, False))
+        else:
+            self.messages.append((topic.rpartition("/")[2], json.loads(payload, parse_constant=int)))
+        return self.count
 
     def close(self):
         self.connected = False

@@ -16,9 +16,10 @@ MODEL_MS = 60_000  # the context names one model until it has been silent this l
 
 
 class Journal:
-    def __init__(self, channels: list[str], clock: "Any", outbox: "Outbox | None") -> None:
+    def __init__(self, channels: list[str], clock: "Any", outbox: "Outbox | None", origin: str = "") -> None:
+        """`origin` is "simulated" or "replayed" if the rows are not real. It starts the boot's id."""
         self.channels, self.clock, self.outbox = channels, clock, outbox
-        self.boot = hexlify(os.urandom(6)).decode()
+        self.boot = (origin and origin + "-") + hexlify(os.urandom(6)).decode()
         self.seq = self.model_until_ms = 0
         self.counts = {records.READING: 0, records.INTERIM: 0, records.VERDICT: 0}
         self.started_ms: int | None = None

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
     Item = tuple["Context", bytes]
+    Position = tuple[int, int]  # a boot's order, and a record's `seq`
 
 MARK = 0xE5
 MAX_BODY_BYTES = 0xFFFF
@@ -62,7 +63,7 @@ def rank(kind: int, count: int) -> int:
     return kind + steps
 
 
-def position(item: "Item") -> tuple[int, int]:
+def position(item: "Item") -> "Position":
     """Return a key that sorts records in the order of recording, across boots."""
     return item[0].order, struct.unpack_from("<I", item[1], 4)[0]
 
@@ -85,9 +86,14 @@ def message(item: "Item", started_ms: int | None = None) -> tuple[str, str]:
 
 
 def joined(items: "Iterable[Item]", last: "Context | None" = None) -> "Iterator[bytes]":
-    """Yield the bytes of these records, with a context before each run that shares one."""
+    """Yield the bytes of these records, with a context before each run that shares one.
+
+    A record cannot be read without its context. So that is written twice, and again every 256 records.
+    """
     for context, record in items:
         if last is None or context.record != last.record:
+            yield context.record * 2
+        elif not record[4]:  # the low byte of `seq`
             yield context.record
         last = context
         yield record

@@ -8,31 +8,44 @@ from enose.errors import EnoseError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
+    from collections.abc import Iterable, Iterator
 
-VERSION = 1
-SUFFIX = f".v{VERSION}"
+    from enose.types import Table
+
+SUFFIX = ".v1"
+MARK = "format.v2"  # an empty file, which makes release 0.1.0 refuse the folder
 SCRATCH = "writing"
 NO_SPACE = 28
 
 
 class Store:
-    """Each file's name ends in the format's version. Files of other names are left alone."""
+    """Each file's name ends in a version. Files of other names are left alone."""
 
     commit_ms = 10_000  # littlefs erases a block at each commit, so rows are gathered
     max_held = 100  # records kept in memory while they cannot be written
+    batch_bytes = 1500  # of records that are sent again in one message
+    remade = False  # the folder was removed and made again, so its small files are gone
 
     def __init__(self, folder: str) -> None:
         self.folder, self.fault = folder, ""
-        try:
-            os.mkdir(folder)
-        except OSError:
-            pass  # it exists, or listing it says why not
+        self.make_folder()
         for name in os.listdir(folder):
             version = name.rpartition(".v")[2]
-            if ".v" in name and version.isdigit() and int(version) > VERSION:
+            if ".v" in name and version.isdigit() and int(version) > 1 and name != MARK:
                 raise EnoseError(f"{folder} has state in the newer format {version}: update enose")
+        self.mark()
+
+    def mark(self) -> None:
+        try:
+            open(f"{self.folder}/{MARK}", "ab").close()
+        except OSError:
+            pass  # the first write reports a disk that is full or read-only
+
+    def make_folder(self) -> None:
+        try:
+            os.mkdir(self.folder)
+        except OSError:
+            pass  # it exists, or listing it says why not
 
     def path(self, name: str) -> str:
         return f"{self.folder}/{name}{SUFFIX}"
@@ -58,11 +71,12 @@ class Store:
     def rename(self, old: str, new: str) -> None:
         os.rename(self.path(old), self.path(new))
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str) -> bool:
         try:
             os.remove(self.path(name))
         except OSError:
-            pass
+            return False
+        return True
 
     def draft(self, parts: "Iterable[bytes]") -> str:
         """Write a scratch file, and return its name for `rename`."""
@@ -74,29 +88,41 @@ class Store:
             raise
         return SCRATCH
 
-    def save(self, name: str, value: "dict[str, Any]") -> bool:
+    def save(self, name: str, value: "Table") -> bool:
         """Save a table whole, or not at all. A failure returns False and sets `fault`."""
-        text = json.dumps(value).encode()
+        return self.save_lines(name, (value,))
+
+    def save_lines(self, name: str, values: "Iterable[Table]") -> bool:
+        texts = (json.dumps(value).encode() for value in values)
         try:
-            self.rename(self.draft((_checksum(text), text, b"\n")), name)
+            self.rename(self.draft(_checksum(text) + text + b"\n" for text in texts), name)
         except OSError as error:
             self.failed(error)
             return False
         return True
 
-    def load(self, name: str) -> "dict[str, Any]":
+    def load(self, name: str) -> "Table":
         """Return what `save` wrote, or an empty table if the file is absent or damaged."""
+        return (list(self.lines(name)) or [{}])[0]
+
+    def lines(self, name: str) -> "Iterator[Table]":
+        """Yield the tables that `save_lines` wrote, except damaged ones."""
         try:
             with open(self.path(name), "rb") as file:
-                checksum, text = file.read(9), file.readline()[:-1]
-            return json.loads(text) if checksum == _checksum(text) else {}
+                while checksum := file.read(9):
+                    text = file.readline()[:-1]
+                    if checksum == _checksum(text):
+                        yield json.loads(text)
         except (OSError, ValueError):  # MicroPython writes a NaN that it cannot read
-            return {}
+            pass
 
-    def failed(self, error: OSError) -> None:
+    def failed(self, error: OSError) -> bool:
+        """Set `fault`, and return whether the disk is full."""
+        full = error.errno == NO_SPACE
         # The text leaves out the file's name, so that one fault is reported once.
-        why = "the disk is full" if error.errno == NO_SPACE else getattr(error, "strerror", error)
+        why = "the disk is full" if full else getattr(error, "strerror", error)
         self.fault = f"cannot write to {self.folder}: {why}"
+        return full
 
     def free_bytes(self) -> int:
         disk = os.statvfs(self.folder)

@@ -1,10 +1,17 @@
-from typing import Annotated
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.cli import options
-from enose_host.cli.output import note
+from enose_host.cli.output import check_login, note
+
+if TYPE_CHECKING:
+    from enose_host.deployment.earlier import Earlier
+    from enose_host.deployment.target import Target
 
 
 def command(
@@ -20,22 +27,29 @@ def command(
     broker: options.Broker = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Remove the models of the last deploy.")
+    ] = False,
+    no_broker: Annotated[bool, typer.Option("--no-broker", help="Remove the broker and its login.")] = False,
     simulate: Annotated[bool, typer.Option("--simulate", help="Run the node on simulated chips.")] = False,
     root: Annotated[
         str, typer.Option(metavar="DIR", help="Install under this folder as if it were /, and start nothing.")
     ] = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the files, and change nothing.")] = False,
 ) -> None:
-    """Set up a Pi to run a node, here or over ssh."""
-    from enose_host.deployment import installer, logins, pi
-    from enose_host.deployment.target import prepare
+    """Set up a Pi to run a node, here or over ssh. Deploying again keeps what is not given."""
+    from enose_host.deployment import earlier, installer, logins, pi
 
-    changes = options.board_changes(node, broker, user, ca_file)
-    target = prepare(board, "linux", models or [], changes)
-    if misfit := target.misfit():
-        raise EnoseError(misfit)
-    files = pi.plan(target, root.rstrip("/"), simulate)
+    if no_model and models or no_broker and (broker or user or ca_file):
+        raise EnoseError("--no-model and --no-broker remove what the other options would set: give only one")
+    root, computer = pi.checked_root(root), installer.Computer(host, ssh_option or [])
+    with TemporaryDirectory() as folder:
+        before = earlier.read(computer, root, Path(folder))
+        changes = options.board_changes(node, broker, user, ca_file)
+        target = _target(board, [] if no_model else models or None, changes, no_broker, before)
+    files = pi.plan(target, root, simulate)
     name, place = target.config["node"], host or "this computer"
+    check_login(target.config["mqtt"]["broker"], target.config["mqtt"]["user"])
     if not target.config["mqtt"]["broker"]:
         note("note: there is no --broker, so the node's results go only to its journal")
     if target.config["log"]["folder"]:
@@ -45,8 +59,33 @@ def command(
             print(f"==> {path} <==\n{f'{len(data):,} bytes' if path.endswith('.enose') else data.decode()}\n")
         note(f"Nothing was changed. These files, enose itself and the secrets would go to {place}.")
         return
-    installer.install(files, logins.gather(target.config), host, ssh_option or [])
+    has_password = before.has_login(target.config["mqtt"])
+    secrets = logins.gather(target.config, ("mqtt_password",) if has_password else ())
+    if has_password and "mqtt_password" not in secrets:
+        files["keep-password"] = b""
+    installer.install(files, secrets, computer)
     if root:
         print(f"Installed the node {name} under {root} on {place}. It was not started.")
     else:
         print(f"The node {name} is running on {place}. To follow it there: journalctl -fu enose")
+
+
+def _target(
+    board: str, models: list[str] | None, changes: Table, no_broker: bool, before: "Earlier"
+) -> "Target":
+    """Add what is kept from the last deploy to the options. Its models stay if `models` is None."""
+    from enose_host import boards
+    from enose_host.deployment.target import prepare
+
+    boards.load(board, changes)  # so that a mistake in it is named first
+    kept = {k: v for k, v in before.kept(boards.read(board, changes)).items() if k == "node" or not no_broker}
+    target = prepare(board, "linux", before.models if models is None else models, changes | kept, no_broker)
+    if misfit := target.misfit():
+        hint = ". That model is from the last deploy: give --model or --no-model" if models is None else ""
+        raise EnoseError(misfit + hint)
+    names = [f"{key} = {value}" if key != "mqtt.ca_file" else key for key, value in kept.items()]
+    if models is None:
+        names += [f"the model {model.id}" for model in target.models]
+    if names:
+        note(f"note: kept from the last deploy: {', '.join(names)}")
+    return target

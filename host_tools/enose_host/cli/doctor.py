@@ -5,7 +5,7 @@ import typer
 
 from enose.errors import EnoseError
 from enose_host.cli import options
-from enose_host.cli.output import note
+from enose_host.cli.output import check_login, note
 from enose_host.wording import counted
 
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
@@ -51,6 +51,7 @@ def command(
     if simulate and node:
         raise EnoseError("--node asks a running node, so it does not go with --simulate")
     config = boards.load(board or SHIPPED, options.board_changes(node, broker, user, ca_file))
+    check_login(config["mqtt"]["broker"], config["mqtt"]["user"])
     remote = not simulate and bool(node or config["platform"] == "micropython")
     wait_ms = parse_ms(wait, "--wait")
     if port:

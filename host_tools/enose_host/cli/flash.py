@@ -5,7 +5,7 @@ import typer
 
 from enose.errors import EnoseError
 from enose_host.cli import options
-from enose_host.cli.output import note, progress
+from enose_host.cli.output import check_login, note, progress
 
 if TYPE_CHECKING:
     from enose_host.deployment.target import Target
@@ -37,12 +37,12 @@ def command(
     if bool(port) == bool(out):
         raise EnoseError("give either --port PORT (auto finds the board) or --out DIR")
     changes = options.board_changes(node, broker, user, ca_file)
-    target = prepare(board, "micropython", models or [], changes | {"wifi.ssid": wifi})
+    target = prepare(board, "micropython", models or [], changes | {"wifi.ssid": wifi}, offline)
     if offline:
-        target.config["mqtt"] |= {"broker": None, "user": None}
         target.config["wifi"]["ssid"] = None
     if target.config.get("chip") == "esp32-s3" and target.config["wifi"]["country"]:
         note("note: wifi.country has no effect on an ESP32")
+    check_login(target.config["mqtt"]["broker"], target.config["mqtt"]["user"])
     note(check_fit(target.config, target.models))
     files = tree.build(target)
     lacking = [text for text in [target.misfit(), *([] if offline else _lacking(target))] if text]

@@ -9,7 +9,7 @@ import typer
 
 from enose.errors import EnoseError
 from enose_host.cli import options
-from enose_host.cli.output import note
+from enose_host.cli.output import check_login, note
 from enose_host.signals import on_termination
 
 
@@ -55,6 +55,7 @@ def command(
         delete_older=delete_older,
         say=note,
     )
+    check_login(broker, user)
     on_termination()
     with suppress(KeyboardInterrupt), monitor:
         gc.freeze()  # or a large fleet's page waits while the collector goes through every import

@@ -4,9 +4,17 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from enose_host.network import password_warning
+
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def check_login(broker: str | None, user: str | None) -> None:
+    """Warn of a password that would cross the network without encryption."""
+    if warning := password_warning(broker, user):
+        note(warning)
 
 
 @contextmanager

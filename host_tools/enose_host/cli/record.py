@@ -5,7 +5,7 @@ import typer
 
 from enose.errors import EnoseError
 from enose_host.cli import options
-from enose_host.cli.output import note
+from enose_host.cli.output import check_login, note
 
 Duration = Annotated[str | None, typer.Option(metavar="30s", help="Instead of the board's length.")]
 
@@ -43,6 +43,7 @@ def command(
 
     labels = [check_label(name) for name in label] * count
     config = boards.load(board, options.board_changes(node, broker, user, ca_file))
+    check_login(config["mqtt"]["broker"], config["mqtt"]["user"])
     durations = {"warmup": warmup, "baseline": baseline, "sample": sample, "purge": purge}
     if not simulate and (speed or day):
         raise EnoseError("--speed and --day are for --simulate")

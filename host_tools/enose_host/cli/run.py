@@ -11,7 +11,7 @@ import typer
 from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.cli import options
-from enose_host.cli.output import note
+from enose_host.cli.output import check_login, note
 from enose_host.signals import on_termination
 from enose_host.wording import counted
 
@@ -55,6 +55,7 @@ def command(
     from enose_host.simulation.clock import SteppedClock
 
     config = boards.load(board, options.board_changes(node, broker, user, ca_file))
+    check_login(config["mqtt"]["broker"], config["mqtt"]["user"])
     _check_mode(config, simulate, bool(replay), speed)
     speed = speed or (FLAT_OUT if replay else 1)
     trial = simulate or bool(replay)
@@ -69,6 +70,7 @@ def command(
             port.own_folder()
         if replay:
             config["mqtt"]["discovery"], config["log"]["folder"] = False, None
+            config["origin"] = "replayed"
             config["outbox"]["max_bytes"] = launch.MOST_OUTBOX_BYTES  # a file outruns the link
             source = launch.replayed_source(config, port, paths, replay, reading)
         else:

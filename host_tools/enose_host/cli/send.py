@@ -7,7 +7,7 @@ import typer
 from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.cli import options
-from enose_host.cli.output import progress
+from enose_host.cli.output import check_login, progress
 
 if TYPE_CHECKING:
     from enose.model.file import Model
@@ -44,6 +44,7 @@ def command(
         raise EnoseError("name the node's broker with --broker URL, or in ENOSE_BROKER")
     given = {"node": node, "mqtt": {"broker": broker, "user": user, "ca_file": ca_file}}
     config = boards.settings.read(given, {key: boards.BOARD[key] for key in given}, "")
+    check_login(config["mqtt"]["broker"], config["mqtt"]["user"])
     if not (key := logins.command_key(node)):
         raise EnoseError(
             f"there is no command key for {node}. Set ENOSE_COMMAND_KEY, or copy "

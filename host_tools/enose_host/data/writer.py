@@ -117,10 +117,16 @@ class RotatingLog:
         self.writer.write(values, phase, at_ms, label)
 
     def _prune(self, now_ms: int) -> None:
-        """A file goes once the one after it began before the time to keep, so all its rows are too old."""
-        oldest = _stamp(max(now_ms - self.keep_ms, 0))
-        names = (LOG_NAME.fullmatch(path.name) for path in self.folder.glob(f"{self.stem}-[0-9]*.csv"))
-        for name in sorted(match[0] for match in names if match and match[1] <= oldest)[:-1]:
+        """Remove each file whose rows are all too old: the next file began before the time to keep.
+
+        The clock may be wrong. So the files of the newest days stay in any case, as many days as are kept.
+        """
+        paths = self.folder.glob(f"{self.stem}-[0-9]*.csv")
+        starts = {match[0]: match[1] for path in paths if (match := LOG_NAME.fullmatch(path.name))}
+        day_starts = {start[:8]: start for start in sorted(starts.values(), reverse=True)}
+        kept_days = list(day_starts.values())[: -(-self.keep_ms // DAY_MS)]
+        oldest = min([_stamp(max(now_ms - self.keep_ms, 0)), *kept_days])
+        for name in sorted(name for name, start in starts.items() if start <= oldest)[:-1]:
             (self.folder / name).unlink(missing_ok=True)
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ import re
 import subprocess
 import tarfile
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from enose.errors import EnoseError
@@ -14,17 +15,34 @@ from enose_host.deployment import wheel
 SSH_FAILED = 255
 
 
-def install(files: dict[str, bytes], secrets: dict[str, str], host: str | None, options: list[str]) -> None:
+@dataclass
+class Computer:
+    """The computer at `host`, or this one. `options` are for ssh."""
+
+    host: str | None
+    options: list[str]
+
+    def ssh(self, *flags: str) -> list[str]:
+        return ["ssh", *(f"-o{option}" for option in self.options), *flags, "--", str(self.host)]
+
+    def output(self, command: str) -> bytes:
+        """Run a shell command there, and return what it prints."""
+        words = [*(self.ssh() if self.host else ["sh", "-c"]), command]
+        done = subprocess.run(words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+        self.check(done.returncode)
+        return done.stdout
+
+    def check(self, status: int) -> None:
+        if status == SSH_FAILED and self.host:
+            raise EnoseError(f"ssh to {self.host} failed, as it says above")
+        if status:
+            raise EnoseError("the installer stopped at the fault above. Put that right, and deploy again")
+
+
+def install(files: dict[str, bytes], secrets: dict[str, str], computer: Computer) -> None:
     """Secrets travel on standard input and rest in a private folder: never in a process's arguments."""
     files = files | {wheel.NAME: wheel.build(), "secrets.env": _environment(secrets).encode()}
-    if host:
-        status = _run_there(files, ["ssh", *(f"-o{option}" for option in options)], host)
-    else:
-        status = _run_here(files)
-    if status == SSH_FAILED and host:
-        raise EnoseError(f"ssh to {host} failed, as it says above")
-    if status:
-        raise EnoseError("the installer stopped at the fault above. Put that right, and deploy again")
+    computer.check(_run_there(files, computer) if computer.host else _run_here(files))
 
 
 def _run_here(files: dict[str, bytes]) -> int:
@@ -35,7 +53,7 @@ def _run_here(files: dict[str, bytes]) -> int:
         return subprocess.run(["sh", f"{folder}/install.sh"]).returncode
 
 
-def _run_there(files: dict[str, bytes], ssh: list[str], host: str) -> int:
+def _run_there(files: dict[str, bytes], computer: Computer) -> int:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for name, data in files.items():
@@ -44,11 +62,11 @@ def _run_there(files: dict[str, bytes], ssh: list[str], host: str) -> int:
             archive.addfile(entry, io.BytesIO(data))
     folder = f"/tmp/enose-{os.urandom(8).hex()}"
     unpack = f"mkdir -m 700 {folder} && tar -xmf - -C {folder}"
-    if status := subprocess.run([*ssh, "--", host, unpack], input=packed.getvalue()).returncode:
+    if status := subprocess.run([*computer.ssh(), unpack], input=packed.getvalue()).returncode:
         return status
     run = f"trap 'rm -rf {folder}' EXIT HUP INT; sh {folder}/install.sh"
-    terminal = ["-t"] * os.isatty(0)  # where sudo can ask for a password
-    return subprocess.run([*ssh, *terminal, "--", host, run]).returncode
+    terminal = ["-t"] if os.isatty(0) else []  # where sudo can ask for a password
+    return subprocess.run([*computer.ssh(*terminal), run]).returncode
 
 
 def _environment(secrets: dict[str, str]) -> str:

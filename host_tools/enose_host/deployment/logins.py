@@ -35,11 +35,16 @@ def wanted(config: dict[str, Any]) -> dict[str, str]:
     return {name: what for name, what in needs.items() if what}
 
 
-def gather(config: dict[str, Any]) -> dict[str, str]:
-    """All that an install needs. The command key is made once for a node, and kept for `send`."""
+def gather(config: dict[str, Any], kept: tuple[str, ...] = ()) -> dict[str, str]:
+    """Return the secrets that an install needs. One that the device has `kept` is not asked for.
+
+    The command key is made once for a node, and stored for `send`.
+    """
     given = from_environment()
     found = {
-        name: given[name] if name in given else _ask(name, what) for name, what in wanted(config).items()
+        name: given[name] if name in given else _ask(name, what)
+        for name, what in wanted(config).items()
+        if name in given or name not in kept
     }
     key = command_key(config["node"]) or secrets.token_hex(16)
     write_atomic(key_file(config["node"]), key.encode() + b"\n", 0o600)

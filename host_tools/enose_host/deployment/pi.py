@@ -11,12 +11,19 @@ from enose_host.deployment.target import Target
 
 HERE = Path(__file__).parent
 GROUPS = ("dialout", "gpio", "i2c", "spi")
+TRIAL_S = 10  # how long a new node must run before the earlier one is given up
+
+
+def checked_root(given: str) -> str:
+    """Return the folder that stands in for /, or "". It goes into shell commands, so it must be plain."""
+    root = given.rstrip("/")
+    if root and not re.fullmatch(r"(?a)(/[\w.+-]+)+", root):
+        raise EnoseError(f"--root must be a full path of letters, digits and _.+-, not '{root}'")
+    return root
 
 
 def plan(target: Target, root: str, simulate: bool) -> dict[str, bytes]:
-    """Everything but the wheel and the secrets. `root` is empty, or a folder to stand in for /."""
-    if root and not re.fullmatch(r"(?a)(/[\w.+-]+)+", root):
-        raise EnoseError(f"--root must be a full path of letters, digits and _.+-, not '{root}'")
+    """Everything but the wheel and the secrets. `root` is from `checked_root`."""
     board = re.sub(r"(?a)[^\w-]", "-", target.config["name"]) + ".toml"
     files = {f"etc/{board}": _board_file(target, root).encode()}
     files |= {f"etc/{name}": data for name, data in target.model_files().items()}
@@ -49,6 +56,8 @@ def _script(config: Table, root: str, simulate: bool) -> str:
     buses = set() if simulate else {bus["type"] for bus in config["buses"].values()}
     settings = {
         "root": root,
+        "start": "" if root else "yes",
+        "trial_s": TRIAL_S,
         "wheel": wheel.NAME,
         "extra": "[pi]" if (config["outputs"] and not simulate) or "spi" in buses else "",
         "interfaces": " ".join(sorted(buses & {"i2c", "spi"})),

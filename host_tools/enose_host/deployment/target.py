@@ -36,12 +36,18 @@ class Target:
         return {name: bytes(model.data) for name, model in zip(MODEL_NAMES, self.models, strict=False)}
 
 
-def prepare(board: str, platform: str, models: list[str], changes: Table) -> Target:
-    """`changes` maps a key such as `mqtt.broker` to its new value, or to None to leave it."""
+def prepare(board: str, platform: str, models: list[str], changes: Table, offline: bool = False) -> Target:
+    """`changes` maps a key such as `mqtt.broker` to its new value, or to None to leave it.
+
+    `offline` removes the broker and its login.
+    """
     table, config = boards.read(board, changes), boards.load(board, changes)
     if config["platform"] != platform:
         kind, other = ("MicroPython", "flash") if platform == "linux" else ("Linux", "deploy")
         raise EnoseError(f"{board} is a board for {kind}: use `enose {other}`")
+    if offline:
+        table.pop("mqtt", None)
+        config["mqtt"] |= {"broker": None, "user": None, "ca_file": None}
     loaded = model_files.for_node(models)
     ca_file = config["mqtt"]["ca_file"]
     return Target(table, config, loaded, _certificates(Path(ca_file)) if ca_file else None)

@@ -8,14 +8,17 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 from enose.types import Table
 from enose_host.durations import DAY_MS, HOUR_MS
 from enose_host.monitor.database import Db, one, table
+from enose_host.monitor.histories import KnownNode
 from enose_host.monitor.messages import Message, dumps, number
 from enose_host.monitor.outputs import CLASSIFIER_KEY, Output
-from enose_host.monitor.store import KnownNode, MessageStore
-from enose_host.wording import listed
+from enose_host.monitor.refills import Refills
+from enose_host.monitor.store import MessageStore
+from enose_host.wording import counted, listed
 
 SILENT_MS = 180_000  # three health messages
 WILL_MS = 60_000
 LONGEST_PERIOD_MS = DAY_MS
+MISSING_MS = HOUR_MS  # how long an alert for missing records stays open
 ODOUR_MARGIN = 0.05
 CONCLUSIVE = ("decided", "unknown")
 # How long a condition must last to raise its alert, and be gone to clear it.
@@ -24,6 +27,8 @@ HOLDS = {
     "silent": (0, 30_000),
     "sensor": (30_000, 120_000),
     "calibration": (60_000, HOUR_MS),
+    "missing": (15_000, 30_000),
+    "clash": (0, 60_000),
     "odour": (2, 2),
     "smell": (0, 1),
 }
@@ -68,23 +73,24 @@ def bad_channels(health: Table, results: list[Table]) -> Table:
 class Alerts:
     """Judges every node, inside the caller's transaction. Notices go to `targets`: "mqtt" or "webhook"."""
 
-    def __init__(self, store: MessageStore, targets: list[str]) -> None:
+    def __init__(self, store: MessageStore, refills: Refills, targets: list[str]) -> None:
         self.store, self.db, self.targets = store, store.db, targets
+        self.nodes, self.refills = store.histories.nodes, refills
         self.open: dict[int, dict[Key, int]] = {}
         self.since: dict[int, dict[Key, int]] = {}  # when each condition began to disagree with its alert
         self.results: Counter[tuple[int, str]] = Counter()  # by node and output
-        self.newest = {node.id: dict(node.models.results) for node in store.nodes.values()}
+        self.newest = {node.id: dict(node.models.results) for node in self.nodes.values()}
         self.rules: dict[int, Rules] = {}
         self.default = Rules()
         self.removed: dict[int, int] = {}  # when each removed node was last heard
-        self.version = None
+        self.version: tuple[int, int] | None = None
         query = "SELECT id, node, kind, output, subject FROM alerts WHERE cleared_ms IS NULL"
         for alert, node, kind, output, subject in self.db.execute(query):
             self.open.setdefault(node, {})[kind, output, subject] = alert
 
     def load_rules(self) -> None:
         """Read the rules again if another connection, such as the page's, has written."""
-        before, self.version = self.version, one(self.db, "PRAGMA data_version")
+        before, self.version = self.version, (one(self.db, "PRAGMA data_version"), len(self.nodes))
         if self.version == before:
             return
         rows = self.db.execute("SELECT id, rules FROM nodes WHERE rules != '{}'")
@@ -102,7 +108,7 @@ class Alerts:
         if rules.muted:
             return
         newest = self.newest.setdefault(node.id, {})
-        is_late = message.is_before(newest.get(body.get("model", ""), {}))
+        is_late = message.refilled or message.is_before(newest.get(body.get("model", ""), {}))
         if not is_late:
             newest[body.get("model", "")] = body
         model = node.models.of(body)
@@ -120,7 +126,7 @@ class Alerts:
 
     def on_tick(self, now_ms: int, listening_ms: int) -> None:
         """Judge silence and health. Silence counts only in `listening_ms`, the time since connecting."""
-        for node in self.store.nodes.values():
+        for node in self.nodes.values():
             rules = self._rules(node)
             for key in [key for key in self.open.get(node.id, ()) if not _wanted(node, rules, key)]:
                 self._clear(node, key, now_ms)
@@ -140,6 +146,23 @@ class Alerts:
             )
             due = {"": "Calibration is due"} if node.health.get("calibration_due") else {}
             self._judge(node, "calibration", due, now_ms, now_ms)
+            self._judge(node, "missing", self._missing(node, now_ms), now_ms, now_ms)
+            has_twin = self.store.clashes.is_open(node.topic, now_ms) and not node.offline
+            clash = {"": f"Name clash: two nodes use the name {node.topic}. Rename one"} if has_twin else {}
+            self._judge(node, "clash", clash, now_ms, now_ms)
+
+    def _missing(self, node: KnownNode, now_ms: int) -> dict[str, str]:
+        """Report records that cannot be fetched. After an hour, only further losses count."""
+        count = node.missing - node.reported_missing
+        if count <= 0 or not (why := self.refills.why_missing(node)):
+            return {}
+        text = f"{counted(count, 'record')} missing: {why}"
+        if alert := self.open.get(node.id, {}).get(("missing", "", "")):
+            self.db.execute("UPDATE alerts SET text = ?1 WHERE id = ?2 AND text != ?1", (text, alert))
+            if now_ms - one(self.db, "SELECT raised_ms FROM alerts WHERE id = ?", alert) >= MISSING_MS:
+                node.reported_missing = node.missing
+                self.store.histories.touched[node.id] = node
+        return {"": text}
 
     def _odour(self, node: KnownNode, rules: Rules, output: Output, odour: float) -> dict[str, str]:
         """An open alert lasts until the odour is back inside its limit by a margin."""
@@ -187,7 +210,7 @@ class Alerts:
             about["output"] = key[1]
         body = dumps(about | {"state": state, "time": time_ms, "text": text})
         for target in self.targets:
-            self.db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?)", (target, node.name, body))
+            self.db.execute("INSERT INTO notices VALUES (NULL, ?, ?, ?)", (target, node.topic, body))
 
 
 def _wanted(node: KnownNode, rules: Rules, key: Key) -> bool:

@@ -68,6 +68,9 @@ HANDLERS: dict[tuple[str, str], Handler] = {
     ("GET", "node"): lambda db, request, _: fleet.node(db, _node(db, request), now_ms()),
     ("DELETE", "node"): lambda db, request, _: fleet.set_removed(db, _node(db, request), True),
     ("PUT", "node"): lambda db, request, _: fleet.set_removed(db, _node(db, request), False),
+    ("DELETE", "boots"): lambda db, request, _: fleet.delete_boot(
+        db, _node(db, request), request.query_params.get("boot", ""), now_ms()
+    ),
     ("GET", "series"): _series,
     ("GET", "alerts"): lambda db, request, _: alerts.history(db),
     ("POST", "marks"): lambda db, request, body: {

@@ -7,6 +7,7 @@ from enose_host.monitor.database import Db, one, table
 from enose_host.monitor.messages import Message
 
 TOLERANCE_MS = 2000  # records are not moved for a smaller change in the estimate
+CHANGING = ("start_ms", "trusted", "bound_ms", "place", "next_seq", "last_ms", "device", "deleted")
 
 
 @dataclass(slots=True)
@@ -20,6 +21,8 @@ class Boot:
     place: int | None
     next_seq: int
     last_ms: int | None
+    device: str | None
+    deleted: bool
 
     @classmethod
     def find(cls, db: Db, node: int, message: Message) -> "Boot":
@@ -32,9 +35,8 @@ class Boot:
 
     def save(self, db: Db) -> None:
         db.execute(
-            "UPDATE boots SET start_ms = ?, trusted = ?, bound_ms = ?, place = ?, next_seq = ?, last_ms = ? "
-            "WHERE id = ?",
-            (self.start_ms, self.trusted, self.bound_ms, self.place, self.next_seq, self.last_ms, self.id),
+            f"UPDATE boots SET {' = ?, '.join(CHANGING)} = ? WHERE id = ?",
+            [*(getattr(self, name) for name in CHANGING), self.id],
         )
 
     def date(self, db: Db, message: Message) -> int:
@@ -70,38 +72,81 @@ class Boot:
 
     def admit(self, db: Db, seq: int | None, time_ms: int) -> int | None:
         """Count a record. Return the change in the number of missing records, or None for a repeat."""
-        if self.place is None:
-            self.place = one(db, "SELECT coalesce(max(place), 0) + 1 FROM boots WHERE node = ?", self.node)
-            self.save(db)
+        if self.deleted:
+            return None
+        self._take_place(db)
         if seq is None:
             self.last_ms = time_ms
             return 0
         if seq < self.next_seq:
             return self._fill(db, seq, time_ms)
-        from_ms = self.start_ms if self.last_ms is None and self.place != 1 else self.last_ms
-        missing = 0 if from_ms is None else seq - self.next_seq
-        self._gap(db, self.next_seq, seq - 1, from_ms, time_ms)
+        missing = self.expect(db, seq, time_ms)
         self.next_seq, self.last_ms = seq + 1, time_ms
         return missing
 
-    def _gap(self, db: Db, first: int, last: int, from_ms: int | None, to_ms: int) -> None:
+    def expect(self, db: Db, count: int, time_ms: int, is_early: bool = False) -> int:
+        """Note that the boot had made `count` records by `time_ms`. Return how many more are missing.
+
+        Records from before the node was first heard, as in a boot that `is_early`, do not count as missing.
+        """
+        if count <= self.next_seq or self.deleted:
+            return 0
+        self._take_place(db)
+        from_ms = self.start_ms if self.last_ms is None and self.place != 1 and not is_early else self.last_ms
+        missing = 0 if from_ms is None else count - self.next_seq
+        self._gap(db, self.next_seq, count - 1, from_ms, time_ms)
+        self.next_seq, self.last_ms = count, time_ms
+        return missing
+
+    def _take_place(self, db: Db) -> None:
+        if self.place is None:
+            self.place = one(db, "SELECT coalesce(max(place), 0) + 1 FROM boots WHERE node = ?", self.node)
+            self.save(db)
+
+    def _gap(
+        self, db: Db, first: int, last: int, from_ms: int | None, to_ms: int, gone: bool = False
+    ) -> None:
         if first <= last:
-            row = (self.id, first, last, self.node, from_ms, to_ms)
-            db.execute("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?)", row)
+            row = (self.id, first, last, self.node, from_ms, to_ms, gone)
+            db.execute("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def _fill(self, db: Db, seq: int, time_ms: int) -> int | None:
         gap = db.execute(
-            "SELECT first_seq, last_seq, from_ms, to_ms FROM gaps WHERE boot = ? AND first_seq <= ? "
+            "SELECT first_seq, last_seq, from_ms, to_ms, gone FROM gaps WHERE boot = ? AND first_seq <= ? "
             "ORDER BY first_seq DESC LIMIT 1",
             (self.id, seq),
         ).fetchone()
         if gap is None or gap[1] < seq:
             return None
-        first, last, from_ms, to_ms = gap
+        first, last, from_ms, to_ms, gone = gap
         db.execute("DELETE FROM gaps WHERE boot = ? AND first_seq = ?", (self.id, first))
-        self._gap(db, first, seq - 1, from_ms, time_ms)
-        self._gap(db, seq + 1, last, time_ms, to_ms)
+        self._gap(db, first, seq - 1, from_ms, time_ms, gone)
+        self._gap(db, seq + 1, last, time_ms, to_ms, gone)
         return last - seq if from_ms is None else -1
+
+
+def open_gaps(db: Db, node: int, device: str, most: int) -> tuple[int, str, list[tuple[int, int]]] | None:
+    """Return the id, the name and the first gaps of the oldest boot that a device can be asked about."""
+    gaps = "gaps INDEXED BY open_gaps WHERE NOT gone AND gaps.node = ?1 AND boot ="
+    boot = db.execute(
+        f"SELECT id, name FROM boots WHERE node = ?1 AND device = ?2 AND EXISTS (SELECT 1 FROM {gaps} id) "
+        "ORDER BY place LIMIT 1",
+        (node, device),
+    ).fetchone()
+    if not boot:
+        return None
+    query = f"SELECT first_seq, last_seq FROM {gaps} ?2 ORDER BY first_seq LIMIT ?3"
+    return boot[0], boot[1], db.execute(query, (node, boot[0], most)).fetchall()
+
+
+def give_up(db: Db, boot: int, first: int, last: int) -> None:
+    """Mark what is still missing from `first` to `last` as gone, so that it is not asked for again."""
+    span = "boot = ?1 AND first_seq BETWEEN ?2 AND ?3"
+    rest = (
+        f"SELECT boot, ?3 + 1, last_seq, node, from_ms, to_ms, gone FROM gaps WHERE {span} AND last_seq > ?3"
+    )
+    db.execute(f"INSERT INTO gaps {rest}", (boot, first, last))
+    db.execute(f"UPDATE gaps SET gone = 1, last_seq = min(last_seq, ?3) WHERE {span}", (boot, first, last))
 
 
 def settle(db: Db, node: int, now_ms: int) -> None:

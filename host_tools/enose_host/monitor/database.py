@@ -1,10 +1,11 @@
 """Opening, creating and upgrading the monitor's SQLite file, and helpers for queries."""
 
+import os
 import secrets
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from pydantic_core import from_json
 from enose.errors import EnoseError
 from enose.types import Table
 
-VERSION = 2
+VERSION = 3
 APPLICATION_ID = int.from_bytes(b"eNos")
+PRIVATE = 0o600  # SQLite gives its side files the same mode
 LAST_MS = 253_402_214_400_000  # the year 9999
 
 Db = sqlite3.Connection
@@ -50,6 +52,7 @@ def prepare(path: Path) -> None:
     try:
         with closing(connect(path)) as db:
             if not one(db, "SELECT count(*) FROM sqlite_master"):
+                _make_private(path)
                 _create(db)
             if one(db, "PRAGMA application_id") != APPLICATION_ID:
                 raise EnoseError(f"{path} is another program's database, so it was left alone")
@@ -58,6 +61,7 @@ def prepare(path: Path) -> None:
                     f"{path} is of version {found}, and this enose reads {VERSION}: upgrade enose"
                 )
             if found < VERSION:
+                _make_private(path)
                 _upgrade(db, path)
     except sqlite3.Error as error:
         raise EnoseError(f"{path} cannot be used as the monitor's database: {error}") from None
@@ -73,6 +77,13 @@ def _create(db: Db) -> None:
     )
 
 
+def _make_private(path: Path) -> None:
+    """Let only the owner read the file. It holds the records, and the secret that signs logins."""
+    for ending in ("", "-wal", "-shm"):
+        with suppress(OSError):  # absent, or owned by another user
+            os.chmod(f"{path.resolve()}{ending}", PRIVATE)
+
+
 def _upgrade(db: Db, path: Path) -> None:
     """Each step is all or nothing. An older monitor that is still using the file prevents it."""
     with closing(claim(path)):
@@ -85,6 +96,7 @@ def claim(path: Path) -> Db:
     """Lock other monitors out of the file until the returned connection is closed."""
     path = path.resolve()
     lock = sqlite3.connect(f"{path}-lock", timeout=1, isolation_level=None, check_same_thread=False)
+    _make_private(Path(f"{path}-lock"))
     try:
         lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
     except sqlite3.OperationalError:
@@ -121,5 +133,5 @@ def set_setting(db: Db, key: str, value: object) -> None:
 
 def enrol(db: Db, node: str) -> int:
     """Return a node's id. A new node is added first."""
-    db.execute("INSERT OR IGNORE INTO nodes (name) VALUES (?)", (node,))
+    db.execute("INSERT OR IGNORE INTO nodes (name, topic) VALUES (?1, ?1)", (node,))
     return one(db, "SELECT id FROM nodes WHERE name = ?", node)

@@ -79,9 +79,10 @@ class Columns:
 
 
 def _records(db: Db, node: int, kind: str, from_ms: int, to_ms: int) -> sqlite3.Cursor:
+    """Return the records in the order in which they were made, even if the clock stepped back."""
     return db.execute(
         f"SELECT time_ms, phase, place, seq, layout, numbers, rest {OF_KIND} "
-        f"CROSS JOIN boots ON boots.id = boot {IN_SPAN} ORDER BY time_ms",
+        f"CROSS JOIN boots ON boots.id = boot {IN_SPAN} ORDER BY place, max(seq, -1), time_ms",
         (node, from_ms, to_ms, kind),
     )
 

@@ -5,13 +5,13 @@ from functools import lru_cache
 from pydantic_core import from_json
 
 from enose.types import Table
-from enose_host.monitor import marks, models
+from enose_host.monitor import boot_edits, marks, models
 from enose_host.monitor.alerts import Rules, bad_channels, quiet_limit_ms
 from enose_host.monitor.database import Db, at_once, one
 
 STATES = ("alert", "warning", "ok", "muted", "removed")
 COUNTS = ("readings", "results", "repeats", "missing")
-COLUMNS = ("id", "name", "seen_ms", "offline", "rules", "removed", *COUNTS)
+COLUMNS = ("id", "name", "origin", "seen_ms", "offline", "rules", "removed", *COUNTS)
 
 
 def nodes(db: Db, now_ms: int, removed: bool = False) -> list[Table]:
@@ -55,6 +55,7 @@ def _entry(row: Table, now_ms: int) -> Table:
     return {
         "node": row["name"],
         "state": "removed" if row["removed"] else state,
+        "origin": row["origin"] or "sensors",
         "online": online,
         "last_seen": row["seen_ms"],
         "phase": max(phased, key=lambda body: body["time"])["phase"] if phased else None,
@@ -73,9 +74,16 @@ def node(db: Db, node_id: int, now_ms: int) -> Table:
         "first_ms": one(db, "SELECT min(time_ms) FROM records WHERE node = ?", node_id),
         "last_ms": max(times, default=None),
         "estimated": _estimated(db, node_id),
+        "boots": boot_edits.newest(db, node_id),
         "marks": marks.of_node(db, node_id),
         "cures": marks.cures(db, node_id),
     }
+
+
+def delete_boot(db: Db, node_id: int, boot: str, now_ms: int) -> None:
+    entry = _entries(db, now_ms, "id = ?", node_id)[0]
+    running = (entry["health"] or entry["reading"] or {}).get("boot") if entry["online"] else None
+    boot_edits.delete(db, node_id, boot, str(running))
 
 
 def set_removed(db: Db, node_id: int, removed: bool) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from enose_host.durations import HOUR_MS
-from enose_host.monitor import retention, summaries
+from enose_host.monitor import messages, retention, summaries
 from enose_host.monitor.alerts import Alerts
 from enose_host.monitor.database import Db, transaction
-from enose_host.monitor.messages import Malformed, Message, parse
+from enose_host.monitor.messages import Malformed, Message
+from enose_host.monitor.refills import Refills
 from enose_host.monitor.store import MessageStore
 
 CHORES_S = 0.2  # the most time that a tick spends on summaries and deleting
@@ -22,24 +23,30 @@ class Intake:
     def __init__(self, db: Db, targets: list[str]) -> None:
         self.db = db
         self.store = MessageStore(db)
-        self.alerts = Alerts(self.store, targets)
+        self.histories, self.refills = self.store.histories, Refills(self.store)
+        self.alerts = Alerts(self.store, self.refills, targets)
         self.pruned_ms = self.ticked_ms = self.listening_from_ms = 0
 
     def take(self, arrivals: Iterable[Arrival]) -> None:
         """Store messages. They are on disk when this returns."""
         with transaction(self.db):
-            results = self.store.add(self._parse(arrivals))
+            self.histories.refresh()
             self.alerts.load_rules()
-            for result in results:
-                self.alerts.on_result(*result)
+            for arrival in arrivals:
+                try:
+                    if arrival[1]:  # an empty message only clears a retained one
+                        self._take(messages.parse(*arrival))
+                except Malformed as error:
+                    self.store.skip(arrival[0], error)
+            self.histories.save()
 
-    def _parse(self, arrivals: Iterable[Arrival]) -> Iterator[Message]:
-        for arrival in arrivals:
-            try:
-                if arrival[1]:  # an empty message only clears a retained one
-                    yield parse(*arrival)
-            except Malformed as error:
-                self.store.skip(arrival[0], error)
+    def _take(self, message: Message) -> None:
+        if message.kind == "refill":
+            for record in messages.refilled(message):
+                self._take(record)
+            self.refills.on_answer(self.histories.find(message), message)
+        elif (new := self.store.add(message)) and message.kind == "result":
+            self.alerts.on_result(new[0], message, new[1])
 
     def tick(self, now_ms: int) -> None:
         """Do the timed work. Call it each second while the broker is connected."""
@@ -48,10 +55,12 @@ class Intake:
             self.listening_from_ms = now_ms
         self.ticked_ms = now_ms
         with transaction(self.db):
+            self.histories.refresh()
             self.store.settle(now_ms)
             self.alerts.load_rules()
             self.alerts.on_tick(now_ms, now_ms - self.listening_from_ms)
-            current = {node.id: node.hour for node in self.store.nodes.values()}
+            self.histories.save()
+            current = {node.id: node.hour for node in self.histories.nodes.values()}
             deadline = time.monotonic() + CHORES_S
             for _ in chain(summaries.catch_up(self.db, current, now_ms), self._prune(now_ms)):
                 if time.monotonic() > deadline:

@@ -13,8 +13,12 @@ CREATE TABLE nodes (
     missing INTEGER NOT NULL DEFAULT 0,
     rules TEXT NOT NULL DEFAULT '{}',
     removed_seen_ms INTEGER,  -- seen_ms, or 0, when it was removed from the fleet. A new message brings it back
-    removed AS (removed_seen_ms IS coalesce(seen_ms, 0))
+    removed AS (removed_seen_ms IS coalesce(seen_ms, 0)),
+    topic TEXT,  -- its name on the broker, which a simulated node or a second node may share
+    origin TEXT,  -- simulated, replayed, empty for real sensors, or null until it is heard
+    reported_missing INTEGER NOT NULL DEFAULT 0  -- how many of the missing records an ended alert covered
 );
+CREATE INDEX nodes_by_topic ON nodes (topic);
 
 -- A node's newest message of each kind, whole.
 CREATE TABLE latest (
@@ -48,6 +52,8 @@ CREATE TABLE boots (
     place INTEGER,  -- its order among the node's boots, once it has a record
     next_seq INTEGER NOT NULL DEFAULT 0,
     last_ms INTEGER,  -- the time of the record before next_seq
+    device TEXT,  -- where it ran, if the node has said so. Only that device is asked for its records
+    deleted INTEGER NOT NULL DEFAULT 0,
     UNIQUE (node, name)
 );
 
@@ -59,9 +65,11 @@ CREATE TABLE gaps (
     node INTEGER NOT NULL,
     from_ms INTEGER,  -- null for what was sent before the monitor first heard of the node
     to_ms INTEGER NOT NULL,
+    gone INTEGER NOT NULL DEFAULT 0,  -- whether the node has said that it no longer has them
     PRIMARY KEY (boot, first_seq)
 ) WITHOUT ROWID;
 CREATE INDEX gaps_by_time ON gaps (node, to_ms);
+CREATE INDEX open_gaps ON gaps (node, boot, first_seq) WHERE NOT gone;
 
 CREATE TABLE layouts (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, names TEXT NOT NULL, UNIQUE (kind, names));
 

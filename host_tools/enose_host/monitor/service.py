@@ -14,9 +14,10 @@ from enose.types import Table
 from enose_host.monitor import database, marks, retention
 from enose_host.monitor.alerts import Rules
 from enose_host.monitor.api import Api
-from enose_host.monitor.guard import Login, is_loopback
+from enose_host.monitor.guard import Login
 from enose_host.monitor.subscriber import Broker, Subscriber
 from enose_host.monitor.webhook import Webhook
+from enose_host.network import is_loopback
 
 SHORTEST_PASSWORD = 8
 FIRST_TRY_S = 15

@@ -1,8 +1,6 @@
 """Writing each message to the database once, inside the caller's transaction."""
 
 import struct
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from pydantic_core import from_json
 
@@ -10,78 +8,67 @@ from enose.types import Table
 from enose_host.durations import HOUR_MS
 from enose_host.monitor import boots, summaries
 from enose_host.monitor.boots import Boot
-from enose_host.monitor.database import Db, enrol, one, set_setting
+from enose_host.monitor.clashes import Clashes
+from enose_host.monitor.database import Db, one, set_setting
+from enose_host.monitor.histories import Histories, KnownNode
 from enose_host.monitor.messages import HEAD, PHASES, Malformed, Message, dumps, number
-from enose_host.monitor.models import NodeModels
 from enose_host.monitor.outputs import Declaration
 
-MOST_NODES = 10_000
 SETTLE_MS = 2000
 PHASE_CODES = {name: code for code, name in enumerate(PHASES)}
-COUNTS = ("seen_ms", "offline", "readings", "results", "repeats", "missing")
-
-
-@dataclass(slots=True)
-class KnownNode:
-    """What the monitor keeps in memory about one node."""
-
-    models: NodeModels
-    id: int
-    name: str
-    seen_ms: int | None = None
-    offline: bool = False
-    readings: int = 0
-    results: int = 0
-    repeats: int = 0
-    missing: int = 0
-    status: Table = field(default_factory=dict)
-    health: Table = field(default_factory=dict)
-    boots: dict[str, Boot] = field(default_factory=dict)
-    hour: int | None = None  # an hour that is already marked as stale
 
 
 class MessageStore:
     """Stores messages. It has caches, so make a new one after a failed transaction."""
 
     def __init__(self, db: Db) -> None:
-        self.db = db
-        self.nodes = {
-            row[1]: KnownNode(NodeModels(db, row[0]), *row)
-            for row in db.execute(f"SELECT id, name, {', '.join(COUNTS)} FROM nodes")
-        }
+        self.db, self.histories, self.clashes = db, Histories(db), Clashes()
+        self.histories.refresh()
         self.layouts: dict[tuple[str, tuple[str, ...]], int] = {}
-        for name, kind, body in db.execute(
-            "SELECT name, kind, body FROM latest JOIN nodes ON id = node WHERE kind IN ('status', 'health')"
-        ):
-            setattr(self.nodes[name], kind, from_json(body))
-        undated = db.execute("SELECT name FROM nodes WHERE id IN (SELECT node FROM boots WHERE NOT trusted)")
-        self.unsettled = {name: 0 for (name,) in undated}  # when each node's estimates last changed
+        undated = db.execute("SELECT DISTINCT node FROM boots WHERE NOT trusted")
+        self.unsettled = {node: 0 for (node,) in undated}  # when each node's estimates last changed
+        self.to_check = dict.fromkeys(self.histories.topics)  # the names that may have records to fetch
 
-    def add(self, messages: Iterable[Message]) -> list[tuple[KnownNode, Message, int]]:
-        """Store the messages. Returns the results that were new, each with its node and time."""
-        results = []
-        touched: dict[int, KnownNode] = {}
-        used: dict[int, Boot] = {}
-        for message in messages:
-            try:
-                node = self._node(message.node)
-            except Malformed as error:
-                self.skip(f"enose/{message.node}/{message.kind}", error)
-                continue
-            touched[node.id] = node
-            if message.kind == "status":
-                self._status(node, message)
-                continue
-            boot = self._boot(node, message)
-            used[boot.id] = boot
-            time_ms = self._date(node, boot, message)
-            if message.kind == "health":
-                if not message.is_before(node.health):
-                    self._latest(node, message, boot.id, time_ms)
-            elif self._record(node, boot, message, time_ms) and message.kind == "result":
-                results.append((node, message, time_ms))
-        self._save(touched.values(), used.values())
-        return results
+    def add(self, message: Message) -> tuple[KnownNode, int] | None:
+        """Store a message. Return its node and time if it is a new record. Raises Malformed."""
+        if message.kind == "health":
+            self._identify(message)
+        node = self.histories.find(message)
+        if message.kind == "status":
+            self._status(node, message)
+            return None
+        boot = self._boot(node, message)
+        time_ms = self._date(node, boot, message)
+        if message.kind != "health":
+            return (node, time_ms) if self._record(node, boot, message, time_ms) else None
+        if not message.retained:
+            boot.deleted = False  # it was only offline, so what it records from now on is wanted
+        if not message.is_before(node.health):
+            self._latest(node, message, boot.id, time_ms)
+        if message.boot and 0 < (sent := number(message.body.get("sent"))) <= 2**53:
+            self._count_missing(node, boot.expect(self.db, int(sent), time_ms))
+        self.to_check[node.topic] = None
+        return None
+
+    def add_ends(self, ends: list[Message], device: str) -> None:
+        """Take in a device's list of its boots, oldest first. Each end has the `seq` of its last record."""
+        for end in ends:
+            self.histories.claim(end, device)
+        listed: dict[int, list[tuple[Message, Boot]]] = {}
+        for end in ends:
+            node = self.histories.find(end, device)
+            listed.setdefault(node.id, []).append((end, self._boot(node, end)))
+        for node_id, pairs in listed.items():
+            node = self.histories.nodes[node_id]
+            first_heard = next((at for at, (_, boot) in enumerate(pairs) if boot.place == 1), 0)
+            for at, (end, boot) in enumerate(pairs):
+                if end.seq is not None:
+                    time_ms = self._date(node, boot, end)
+                    self._count_missing(node, boot.expect(self.db, end.seq + 1, time_ms, at < first_heard))
+            placed = [boot for _, boot in pairs if boot.place]
+            for boot, place in zip(placed, sorted(boot.place or 0 for boot in placed), strict=True):
+                boot.place = place
+            self.unsettled[node_id] = ends[-1].arrived_ms
 
     def skip(self, topic: str, why: Malformed) -> None:
         self.db.execute("UPDATE settings SET value = value + 1 WHERE key = 'skipped'")
@@ -89,34 +76,35 @@ class MessageStore:
 
     def settle(self, now_ms: int) -> None:
         """Move the records of boots without a clock, once a backlog has stopped changing the estimate."""
-        for name, changed_ms in list(self.unsettled.items()):
+        for node, changed_ms in list(self.unsettled.items()):
             if now_ms - changed_ms >= SETTLE_MS:
-                node = self.nodes[name]
-                boots.settle(self.db, node.id, now_ms)
-                node.boots.clear()
-                del self.unsettled[name]
+                boots.settle(self.db, node, now_ms)
+                self.histories.nodes[node].boots.clear()
+                del self.unsettled[node]
 
-    def _node(self, name: str) -> KnownNode:
-        if name not in self.nodes:
-            if len(self.nodes) >= MOST_NODES:
-                raise Malformed(f"there are already {MOST_NODES} nodes")
-            node_id = enrol(self.db, name)
-            self.nodes[name] = KnownNode(NodeModels(self.db, node_id), node_id, name)
-        return self.nodes[name]
+    def _identify(self, health: Message) -> None:
+        """Move a boot to another history if its health shows that it belongs there."""
+        if health.boot and (device := health.body.get("device")):
+            self.histories.claim(health, device)
+        if twin := self.clashes.twin(health):
+            self.histories.separate(health, twin)
 
     def _boot(self, node: KnownNode, message: Message) -> Boot:
         if message.boot not in node.boots:
-            node.boots[message.boot] = Boot.find(self.db, node.id, message)
-            self.unsettled[node.name] = message.arrived_ms
-        return node.boots[message.boot]
+            self.unsettled[node.id] = message.arrived_ms
+        return self.histories.boot(node, message)
+
+    def _count_missing(self, node: KnownNode, change: int) -> None:
+        node.missing = min(node.missing + change, 2**62)
+        node.reported_missing = min(node.reported_missing, node.missing)
 
     def _date(self, node: KnownNode, boot: Boot, message: Message) -> int:
         bound_ms, trusted = boot.bound_ms, boot.trusted
         time_ms = boot.date(self.db, message)
         starts_earlier = not trusted and boot.bound_ms < min(bound_ms, boot.start_ms - SETTLE_MS)
         if boot.trusted != trusted or starts_earlier:
-            self.unsettled[node.name] = message.arrived_ms
-        if not message.retained:
+            self.unsettled[node.id] = message.arrived_ms
+        if not message.retained and not message.refilled:
             node.seen_ms, node.offline = message.arrived_ms, False
         elif node.seen_ms is None:
             node.seen_ms = min(time_ms, message.arrived_ms)
@@ -152,23 +140,32 @@ class MessageStore:
 
     def _record(self, node: KnownNode, boot: Boot, message: Message, time_ms: int) -> bool:
         """Store a reading or a result, and return whether it was new."""
+        if (message.seq or 0) > boot.next_seq or not boot.next_seq:
+            self.to_check[node.topic] = None
         missing = boot.admit(self.db, message.seq, time_ms)
         if missing is None or not self._insert(node, boot, message, time_ms):
             node.repeats += 1
             return False
-        node.missing = min(node.missing + missing, 2**62)
+        self._count_missing(node, missing)
         node.readings += message.kind == "reading"
         node.results += message.kind == "result"
         if node.hour != time_ms // HOUR_MS:
             node.hour = time_ms // HOUR_MS
             summaries.mark_stale(self.db, node.id, node.hour, message.arrived_ms)
-        if message.seq in (None, boot.next_seq - 1):
+        if self._is_newest(node, boot, message, time_ms):
             self._latest(node, message, boot.id, time_ms)
             if message.kind == "result":
                 node.models.set_result(message.body, boot.id, time_ms)
                 if "models" not in node.status:  # then the node runs one model, the last that was heard
                     node.models.run([message.body.get("model", "")])
         return True
+
+    def _is_newest(self, node: KnownNode, boot: Boot, message: Message, time_ms: int) -> bool:
+        is_last = message.seq in (None, boot.next_seq - 1)
+        if not message.refilled or not is_last and message.kind == "reading":
+            return is_last
+        query = "SELECT 1 FROM latest WHERE node = ? AND kind = ? AND time_ms > ?"
+        return not one(self.db, query, node.id, message.kind, time_ms)
 
     def _insert(self, node: KnownNode, boot: Boot, message: Message, time_ms: int) -> bool:
         seq = -1 - (message.kind == "result") if message.seq is None else message.seq
@@ -208,11 +205,3 @@ class MessageStore:
             "ON CONFLICT DO UPDATE SET boot = ?3, time_ms = ?4, body = ?5",
             (node.id, message.kind, boot, time_ms, dumps(message.body)),
         )
-
-    def _save(self, nodes: Iterable[KnownNode], used: Iterable[Boot]) -> None:
-        self.db.executemany(
-            f"UPDATE nodes SET {' = ?, '.join(COUNTS)} = ? WHERE id = ?",
-            ([*(getattr(node, name) for name in COUNTS), node.id] for node in nodes),
-        )
-        for boot in used:
-            boot.save(self.db)

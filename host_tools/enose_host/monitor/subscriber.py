@@ -23,8 +23,7 @@ from enose_host import boards
 from enose_host.monitor import database
 from enose_host.monitor.database import Db, now_ms
 from enose_host.monitor.intake import Arrival, Intake
-from enose_host.monitor.messages import KINDS, MOST_BYTES
-from enose_host.monitor.overflow import Overflow
+from enose_host.monitor.messages import KINDS, MOST_REFILL_BYTES
 
 KEEPALIVE_S = 30
 ANSWER_S = 10
@@ -34,6 +33,7 @@ BATCH_S = 0.25
 TICK_S = 1
 # Mosquitto queues 1,000 messages and drops the rest. With MQTT 5 it holds this many more.
 WINDOW = 60_000
+LONG_RUN = 1000  # this many messages without a pause mean that the monitor was behind
 NOTICES_IN_FLIGHT = 20
 UNSUPPORTED_VERSION = 132
 
@@ -115,7 +115,10 @@ class Subscriber(threading.Thread):
                     intake.tick(now_ms())
                     self.backoff.reset()
                 session.send_notices()
-                if session.overflow.suspected:
+                for topic, request in intake.refills.requests(now_ms()):
+                    session.client.publish(topic, request)
+                if session.has_caught_up:
+                    # A broker may hold messages back from a slow client until its next connection.
                     # Connect before disconnecting, because a full queue drops an absent client's messages.
                     with closing(session):
                         session = BrokerSession(self, session.db, mqtt.MQTTv5)
@@ -144,7 +147,7 @@ class BrokerSession:
         self.taken: list[int] = []
         self.last_notice = 0
         self.is_resumed = False
-        self.overflow = Overflow()
+        self.run, self.has_caught_up = 0, False
         self.client = client = mqtt.Client(
             CallbackAPIVersion.VERSION2,
             database.setting(db, "client_id"),
@@ -155,7 +158,7 @@ class BrokerSession:
         )
         client.on_connect = self._on_connect
         client.on_subscribe = lambda _client, _data, _id, reasons, _more: self.answers.extend(reasons)
-        client.on_publish = lambda _client, _data, packet, *_: self.taken.append(packet)
+        client.on_publish = self._on_publish
         client.on_message = self._on_message
 
     def open(self) -> None:
@@ -207,27 +210,35 @@ class BrokerSession:
         self.is_resumed = flags.session_present
         self.answers.append(reason)
 
+    def _on_publish(self, _client: mqtt.Client, _data: None, packet: int, *_: object) -> None:
+        if packet in self.notices:
+            self.taken.append(packet)
+
     def _on_message(self, _client: mqtt.Client, _data: None, message: mqtt.MQTTMessage) -> None:
         try:
             topic = message.topic
         except UnicodeDecodeError:
             topic = ""
-        self.arrivals.append((topic, bytes(message.payload[: MOST_BYTES + 1]), now_ms(), message.retain))
+        self.arrivals.append(
+            (topic, bytes(message.payload[: MOST_REFILL_BYTES + 1]), now_ms(), message.retain)
+        )
         message.payload = b""
         self.batch.append(message)
-        if self.is_5 and message.qos:
-            self.overflow.hear(message.mid, message.dup, time.monotonic())
+        self.run += 1
 
     def _poll(self, wait_s: float) -> bool:
         """Read from the broker, and return whether a message came."""
         waiting = len(self.batch)
+        started_s = time.monotonic()
         if self.client.loop(wait_s):
             raise ConnectionError("the connection was lost")
+        if len(self.batch) == waiting and time.monotonic() - started_s >= wait_s:
+            self.has_caught_up |= self.is_5 and self.run >= LONG_RUN
+            self.run = 0
         return len(self.batch) > waiting
 
     def receive(self, intake: Intake) -> None:
-        if not self._poll(IDLE_S):
-            self.overflow.hear_nothing(time.monotonic())
+        self._poll(IDLE_S)
         deadline = time.monotonic() + BATCH_S
         while self.batch and time.monotonic() < deadline and self._poll(LULL_S):
             pass

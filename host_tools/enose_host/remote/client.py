@@ -8,6 +8,7 @@ from base64 import b64encode
 from collections import deque
 from collections.abc import Callable
 
+from enose.backoff import Backoff
 from enose.errors import EnoseError
 from enose.link import uplink
 from enose.link.commands import MAX_PER_SECOND, seal
@@ -21,7 +22,9 @@ REPORTS = ("status", "health", "reading")
 POLL_S = 0.005
 RETAINED_S = 2  # the time for the broker to hand over a node's status and health
 ECHO_S = 5
-RESEND_S = 3
+RESEND_MS = 3000
+# A chunk doubles while its reply comes within QUICK_S, so that a slow link has time for each.
+FIRST_CHUNK_BYTES, QUICK_S = 1024, 1
 BURST_S = 1.25  # a node counts commands over one second, and may read them a little late
 
 
@@ -97,19 +100,25 @@ class Remote:
 
     def ask(self, action: str, **fields: object) -> Table:
         """Send a command and return the reply. Sending it again is safe: a node remembers the last id."""
-        command_id, boot = os.urandom(8).hex(), self.status.get("boot")
+        command_id, before = os.urandom(8).hex(), self.status
         self._pace()
         until_s, unanswered = time.monotonic() + self.timeout_s, ""
+        backoff = Backoff(RESEND_MS)
         while time.monotonic() < until_s:
             self._send(command_id, {"do": action, "nonce": self.nonce, **fields})
-            reply = self._reply(command_id, min(until_s - time.monotonic(), RESEND_S))
+            reply = self._reply(command_id, min(until_s - time.monotonic(), backoff.failed() / 1000))
             if reply and not reply.get("stale"):
                 return self._outcome(reply)
-            if action == "restart" and self.status.get("boot") != boot:
+            if action == "restart" and self.status.get("boot") != before.get("boot"):
                 return {"ok": True}  # the reply was lost, and the node has forgotten the id
+            if action == "update" and not reply and fields["model"] in _models(self.status) - _models(before):
+                return {"ok": True, "model": fields["model"]}
             if action == "rollback" and unanswered not in ("", self.nonce):  # twice would go too far
                 raise EnoseError(f"the reply was lost, and {self.node} may have rolled back: ask its status")
-            unanswered = unanswered if reply else self.nonce
+            if reply:
+                backoff.reset()
+            else:
+                unanswered = self.nonce
         gone = "may be offline" if self.online else "has gone offline"
         raise EnoseError(f"{self.node} has not answered for {self.timeout_s:g} s, and {gone}")
 
@@ -117,12 +126,14 @@ class Remote:
         """Send a model, from where an earlier try stopped. `fields` may be `add=True` or `replace=ID`."""
         data = bytes(model.data)
         about = {"model": model.id, "size": len(data), **fields}
-        reply = self.ask("update", **about)
+        reply, size = self.ask("update", **about), FIRST_CHUNK_BYTES
         while "have" in reply:
-            have = reply["have"]
+            have, size, started_s = reply["have"], min(size, reply["chunk_bytes"]), time.monotonic()
             progress("Sending", have, len(data))
-            chunk = b64encode(data[have : have + reply["chunk_bytes"]]).decode()
+            chunk = b64encode(data[have : have + size]).decode()
             reply = self.ask("update", **about, offset=have, data=chunk)
+            took_s = time.monotonic() - started_s
+            size = 2 * size if took_s < QUICK_S else max(int(size * QUICK_S / took_s), FIRST_CHUNK_BYTES)
         return reply
 
     def _receive(self, kind: str, data: bytes) -> None:
@@ -161,3 +172,8 @@ class Remote:
         if not reply.get("ok"):
             raise EnoseError(f"{self.node} refused: {reply.get('error')}")
         return reply
+
+
+def _models(status: Table) -> set[object]:
+    listed = [model for model in status.get("models", []) if isinstance(model, dict)]
+    return {str(status.get("model")), *(str(model.get("id")) for model in listed)}

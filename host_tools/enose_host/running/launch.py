@@ -76,14 +76,15 @@ def check_models(names: list[str], config: Table) -> list["Model"]:
 
 
 def make_node(config: Table, source: RowSource, port: Port, paths: list[str], stores: bool = True) -> Node:
-    log = None
+    """Put a node together. On a simulated clock, its records are marked with `origin`, or as simulated."""
+    log, simulated = None, port.clock is not port.real_clock
     if config["log"]["folder"]:
         from enose_host.data import declared_roles
         from enose_host.data.writer import RotatingLog
 
         with suppress(OSError):  # the node reports a log that it cannot write
             declared_roles.save(Path(config["log"]["folder"]), source.channels, boards.roles(config))
-        simulated = port.clock is not port.real_clock
         log = RotatingLog(config["log"]["folder"], source.channels, config["log"]["keep_ms"], simulated)
     max_bytes = outbox_bytes(config, len(source.channels)) if stores else 0
-    return Node(config | {"outbox": {"max_bytes": max_bytes}}, source, port, paths, log)
+    origin = config.get("origin", "simulated" if simulated else "")
+    return Node(config | {"outbox": {"max_bytes": max_bytes}, "origin": origin}, source, port, paths, log)

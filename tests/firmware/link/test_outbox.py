@@ -68,8 +68,12 @@ class Boot:
         while len(sent) < most and (batch := self.outbox.take()):
             for item in batch:
                 sent.append(json.loads(records.message(item)[1]))
-                self.outbox.acknowledge(records.position(item))
+                self.deliver(item)
         return sent
+
+    def deliver(self, item):
+        self.outbox.acknowledge(records.position(item))
+        self.outbox.confirm(records.position(item), 1)
 
 
 def seqs(sent, boot=None):
@@ -88,10 +92,10 @@ def test_a_record_comes_out_as_it_went_in(tmp_path):
     assert result == common | {"seq": 1, "uptime_ms": 5, "model": "abc", "odour": None, "failed": ["°"]}
 
 
-def test_only_an_acknowledgement_removes_a_record(tmp_path):
+def test_only_a_delivered_record_leaves_the_backlog(tmp_path):
     boot = Boot(tmp_path).sample(20)
     first = boot.outbox.take()
-    boot.outbox.acknowledge(records.position(first[0]))
+    boot.deliver(first[0])
     boot.outbox.rewind()
     assert (boot.outbox.backlog, seqs(boot.drain())) == (19, list(range(1, 20)))
 
@@ -104,7 +108,7 @@ def test_a_restart_goes_on_where_delivery_stopped(tmp_path):
     assert second.outbox.backlog == 1000 - len(sent)
     assert seqs(sent + second.drain()) == list(range(1000))
     second.outbox.close()
-    assert [path.name for path in tmp_path.iterdir()] == ["delivered.v1"]
+    assert not list(tmp_path.glob("outbox-*"))
     assert seqs(Boot(tmp_path).sample(3).drain()) == [0, 1, 2]
 
 
@@ -199,7 +203,7 @@ def test_power_cuts_while_thinning_and_sending_lose_no_result(tmp_path, seed):
                 stored.add((boot.journal.boot, boot.journal.seq - 1))
                 for item in boot.outbox.take() if chance.random() < 0.5 else ():
                     sent.append(json.loads(records.message(item)[1]))
-                    boot.outbox.acknowledge(records.position(item))
+                    boot.deliver(item)
     last = Boot(tmp_path, 48 * 1024)
     sent += last.drain()
     assert last.outbox.dropped and stored <= {(record["boot"], record["seq"]) for record in sent}
@@ -239,6 +243,33 @@ def test_damaged_state_reads_as_none(tmp_path, damage):
 
 
 def test_newer_state_is_refused(tmp_path):
-    (tmp_path / "outbox-1.v2").touch()
-    with pytest.raises(EnoseError, match="newer format 2"):
+    (tmp_path / "format.v3").touch()
+    with pytest.raises(EnoseError, match="newer format 3"):
         Store(str(tmp_path))
+
+
+def test_a_flipped_bit_anywhere_costs_at_most_one_record(tmp_path):
+    Boot(tmp_path).sample(5).outbox.close()
+    (path,) = tmp_path.glob("outbox-*")
+    data = path.read_bytes()
+    for bit in range(8 * len(data)):
+        damaged = bytearray(data)
+        damaged[bit // 8] ^= 1 << bit % 8
+        found = list(records.Cursor().items(BytesIO(damaged), len(data)))
+        assert len(found) == (4 if bit // 8 >= len(data) - 5 * 33 else 5)
+
+
+def test_a_lost_first_page_costs_only_the_records_before_the_next_context(tmp_path):
+    Boot(tmp_path).sample(1000).outbox.close()
+    (path,) = tmp_path.glob("outbox-*")
+    path.write_bytes(bytes(4096) + path.read_bytes()[4096:])
+    assert seqs(Boot(tmp_path).drain()) == list(range(256, 1000))
+
+
+def test_a_full_disk_gets_the_space_of_delivered_records(tmp_path):
+    boot = Boot(tmp_path, 200_000).sample(500)
+    boot.drain()
+    assert list(tmp_path.glob("kept-*"))
+    boot.store.full = True
+    boot.sample(30)
+    assert not list(tmp_path.glob("kept-*"))

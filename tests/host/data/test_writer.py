@@ -86,6 +86,15 @@ def test_only_the_logs_own_old_files_are_removed(tmp_path):
     assert (tmp_path / "log-mine.csv").exists()
 
 
+def test_a_clock_that_leaps_ahead_removes_no_log_that_is_to_be_kept(tmp_path):
+    log = RotatingLog(tmp_path, ["a"], 7 * DAY_MS)
+    for hour in range(7 * 24):
+        leap_ms = 3650 * DAY_MS if hour == 160 else 0
+        log.write([hour], "rest", hour * HOUR_MS, START_MS + hour * HOUR_MS + leap_ms)
+    log.close()
+    assert sum(len(read(path).values) for path in tmp_path.iterdir()) == 7 * 24
+
+
 def test_a_simulated_log_is_named_so_and_prunes_only_its_own_kind(tmp_path):
     for simulate in (False, True):
         log = RotatingLog(tmp_path, ["a"], DAY_MS, simulate)

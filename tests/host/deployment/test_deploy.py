@@ -8,14 +8,16 @@ import socket
 import subprocess
 import sys
 import tomllib
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
+from enose.errors import EnoseError
 from enose_host import boards, shipped
-from enose_host.deployment import pi
+from enose_host.deployment import installer, pi
 from enose_host.deployment.target import prepare
-from support import enose, free_port, program, wait_for
+from support import ROOT, enose, free_port, program, wait_for
 
 PASSWORD = 'a "b" $c `d` \\e é'
 
@@ -67,16 +69,15 @@ def start_as_systemd_would(root, notify):
 def test_a_node_that_is_deployed_twice_over_ssh_reports_and_takes_commands(ssh, tmp_path, broker, model):
     root, heard = tmp_path / "pi", broker.listen()
     (tmp_path / "shed.toml").write_text('extends = "barn-pi"\nperiod = "1s"')
-    deploy = ["deploy", tmp_path / "shed.toml", *ssh, "--root", root, "--simulate", "--broker", broker.url]
-    deploy += ["--model", model, "--user", "shed"]
+    deploy = ["deploy", tmp_path / "shed.toml", *ssh, "--root", root, "--simulate"]
     environment = os.environ | {"ENOSE_MQTT_PASSWORD": PASSWORD}
-    first = enose(*deploy, env=environment)
+    first = enose(*deploy, "--broker", broker.url, "--model", model, "--user", "shed", env=environment)
     secrets = (root / "etc/enose/secrets.env").read_text()
     (root / "var/lib/enose/crashes.v1").write_text("")
     (root / "var/lib/enose/kept").write_text("")
-    enose(*deploy, env=environment)
+    assert f"mqtt.broker = {broker.url}" in enose(*deploy).stderr
     assert [path.name for path in (root / "var/lib/enose").iterdir()] == ["kept"]
-    assert (root / "etc/enose/secrets.env").read_text() == secrets
+    assert sorted((root / "etc/enose/secrets.env").read_text().splitlines()) == sorted(secrets.splitlines())
     assert (root / "etc/enose/secrets.env").stat().st_mode & 0o077 == 0
     assert "$c" not in first.stdout + first.stderr
     assert re.search(r"(?m)^enose:x:[1-9].*nologin$", (root / "etc/passwd").read_text())
@@ -100,6 +101,87 @@ def test_a_node_that_is_deployed_twice_over_ssh_reports_and_takes_commands(ssh, 
             node.terminate()
         assert node.wait() == 0
     subprocess.run(stop, env=environment, check=True)
+
+
+def installed_by_hand(root, model, changes):
+    """The files of a deploy, with a venv whose pip only notes each install."""
+    files = pi.plan(prepare("barn-pi", "linux", [str(model)], changes), str(root), False)
+    files = {name.replace("etc/", "etc/enose/"): data for name, data in files.items() if "etc/" in name} | {
+        "etc/systemd/system/enose.service": files["enose.service"],
+        "etc/enose/secrets.env": b"",
+        "opt/enose/venv/bin/python": f"#!/bin/sh\ntouch {root}/opt/enose/venv/new\n".encode(),
+        "opt/enose/venv/bin/pip": b"",
+        "var/lib/enose/models.v1": b"old",
+    }
+    for name, data in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data)
+        (root / name).chmod(0o700)
+
+
+@pytest.fixture
+def barn_model():
+    return ROOT / "tests/released/0.1.0/models/barn.enose"
+
+
+@pytest.mark.parametrize(
+    ("options", "kept", "gone"),
+    [
+        ([], ["--model", "127.0.0.1:1", 'user = "me"', 'node = "shed"'], []),
+        (["--no-model"], ["127.0.0.1:1"], ["--model"]),
+        (["--no-broker"], ["--model", 'node = "shed"'], ["127.0.0.1", "user ="]),
+        (
+            ["--broker", "mqtt://127.0.0.1:2", "--node", "hut"],
+            [":2", 'user = "me"', "hut"],
+            [".1:1", '"shed"'],
+        ),
+    ],
+)
+def test_deploying_again_keeps_what_is_not_given(tmp_path, barn_model, options, kept, gone):
+    installed_by_hand(
+        tmp_path, barn_model, {"node": "shed", "mqtt.broker": "mqtt://127.0.0.1:1", "mqtt.user": "me"}
+    )
+    shown = enose("deploy", "barn-pi", "--root", tmp_path, "--dry-run", *options).stdout
+    assert all(text in shown for text in kept) and not any(text in shown for text in gone)
+
+
+@pytest.mark.parametrize("fault", ["", "restart) exit 1", "show) date +%N; exit"])
+def test_an_upgrade_that_does_not_come_up_is_rolled_back(tmp_path, barn_model, monkeypatch, fault):
+    root, state = tmp_path / "pi", tmp_path / "pi/var/lib/enose"
+    installed_by_hand(root, barn_model, {})
+    before = {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    new_node = f"echo new | tee {state}/models.v1 {state}/format.v2 {state}/outbox-1.v1 >/dev/null"
+    programs = {
+        "systemctl": f"echo $1 >>{tmp_path}/calls\n"
+        f"if [ $1 = restart -a -e {root}/opt/enose/venv/new ]; then {new_node}; fi\n"
+        f"case $1 in {fault or 'none)'};; show) echo 7;; esac",
+        "journalctl": "",
+        "systemd-sysusers": "",
+        "raspi-config": "",
+    }
+    for name, script in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o700)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr(pi, "TRIAL_S", 0)
+    files = pi.plan(prepare("ims-serial", "linux", [], {}), str(root), True)
+    files["install.sh"] = files["install.sh"].replace(b"start=''", b"start='yes'")
+    with pytest.raises(EnoseError, match="installer stopped") if fault else nullcontext():
+        installer.install(files, {}, installer.Computer(None, []))
+    is_as_before = all(path.exists() and path.read_bytes() == data for path, data in before.items())
+    assert is_as_before == bool(fault) != (root / "opt/enose/venv/new").exists()
+    assert (state / "outbox-1.v1").exists() and (state / "format.v2").exists() != bool(fault)
+    assert (tmp_path / "calls").read_text().split()[-1] == ("restart" if fault else "show")
+    assert [path.name for path in (root / "opt/enose").iterdir()] == ["venv"]
+
+
+@pytest.mark.parametrize(
+    ("broker", "warns"),
+    [("mqtt://office.invalid", True), ("mqtts://office.invalid", False), ("mqtt://[::1]", False)],
+)
+def test_a_password_that_would_cross_the_network_in_the_clear_draws_a_warning(tmp_path, broker, warns):
+    done = enose("deploy", "barn-pi", "--dry-run", "--root", tmp_path, "--broker", broker, "--user", "me")
+    assert ("unencrypted" in done.stderr) == warns
 
 
 def test_a_failure_of_ssh_is_named(ssh, tmp_path):

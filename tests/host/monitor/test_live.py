@@ -17,7 +17,6 @@ from enose.errors import EnoseError
 from enose_host.demo.broker import embedded
 from enose_host.monitor import database, subscriber
 from enose_host.monitor.intake import Intake
-from enose_host.monitor.overflow import Overflow
 from enose_host.monitor.service import Monitor
 from enose_host.monitor.subscriber import Broker
 from support import enose, program, wait_for
@@ -87,19 +86,6 @@ def test_what_a_default_mosquitto_holds_back_from_a_slow_monitor_is_fetched(tmp_
 
         wait_for(has_all)
         assert state(monitor)["connected"] and not state(monitor)["problems"]
-
-
-def test_only_a_long_run_of_ids_that_breaks_off_is_suspected():
-    def suspected(ids, resent=False, quiet_s=0.0):
-        overflow = Overflow()
-        for packet_id in ids:
-            overflow.hear(packet_id, resent, 0)
-        overflow.hear_nothing(quiet_s)
-        return overflow.suspected
-
-    assert suspected([*range(1, 1001), 1002]) and suspected(range(1, 3000, 2), resent=True, quiet_s=1)
-    assert not suspected([*range(60_000, 65_536), *range(1, 2000)])
-    assert not suspected([*range(1, 500)] * 10, quiet_s=1)  # a broker that reuses its ids
 
 
 def test_what_cannot_be_stored_is_not_acknowledged(broker, publisher, tmp_path, monkeypatch):

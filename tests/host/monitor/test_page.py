@@ -90,7 +90,7 @@ def test_the_fleet_fills_by_itself_with_trouble_first_and_names_stay_text(page, 
     page.get_by_role("link", name="Alerts").click()
     expect(page.locator(".rows li").last).to_contain_text("Smelled something unknown")
     page.get_by_role("link", name="z", exact=True).click()
-    expect(page.locator(".rows li")).to_contain_text(f"Unknown smell nearest: {MARKUP}")
+    expect(page.locator(".rows li").first).to_contain_text(f"Unknown smell nearest: {MARKUP}")
     assert page.locator("main img").count() == 0
 
 
@@ -137,7 +137,7 @@ def test_the_keyboard_reads_selects_zooms_and_notes(page, monitor, publisher):
     page.keyboard.type(MARKUP)
     page.get_by_label("At", exact=True).fill("2026-07-01T12:00")
     page.keyboard.press("Enter")
-    expect(page.locator(".rows li")).to_contain_text(MARKUP)
+    expect(page.locator(".rows li").first).to_contain_text(MARKUP)
     assert "2026-07-01T06:30:00" in page.request.get(f"{monitor.url}/api/export/notes.csv?node=barn").text()
 
 
@@ -222,3 +222,17 @@ def test_the_login_and_the_errors_say_what_to_do(page, monitor, broker):
     expect(page.locator("#banner")).to_contain_text("No connection to the broker")
     monitor.stop()
     expect(page.locator("#banner")).to_contain_text("The monitor does not answer")
+
+
+def test_a_simulated_node_says_so_and_an_earlier_boot_can_be_deleted(page, monitor, publisher):
+    for hours, boot in ((5, "simulated-a"), (1, "simulated-b")):
+        publisher.send(
+            "reading", *(record(n, boot=boot, start_ms=hours_ago(hours), values={"a": n}) for n in range(3))
+        )
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(f"{monitor.url}/#/node/n")
+    expect(page.locator(".facts")).to_contain_text("Simulated")
+    expect(page.get_by_text("6 readings")).to_be_visible()
+    click(page, "Delete boot 1")
+    expect(page.get_by_text("3 readings")).to_be_visible()
+    expect(page.get_by_role("button", name="Delete boot")).to_have_count(1)

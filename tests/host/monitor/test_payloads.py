@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from jsonschema import Draft202012Validator, ValidationError
 
+from enose.link.uplink import REQUEST
 from enose_host import boards
 from enose_host.monitor.service import Monitor
 from enose_host.payloads import SCHEMAS
@@ -53,7 +54,7 @@ def test_all_that_passes_through_the_broker_keeps_to_the_schemas(broker, publish
             wait_for(lambda: listener.payloads("alert"))
         wait_for(lambda: listener.payloads("status")[-1]["state"] == "offline")
     sent = [
-        (m.topic.rpartition("/")[2], json.loads(m.payload))
+        ("request" if m.payload.startswith(REQUEST) else m.topic.rpartition("/")[2], json.loads(m.payload))
         for m in listener.messages
         if m.payload != b"unsigned"
     ]

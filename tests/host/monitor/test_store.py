@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.errors import EnoseError
-from enose_host.monitor import database, retention, store
+from enose_host.monitor import database, histories, retention
 from support.monitors import DAY, HOUR, MINUTE, T0, Desk, record
 
 TIMES = "SELECT time_ms FROM records ORDER BY boot, seq"
@@ -121,7 +121,7 @@ def test_a_bad_message_is_counted_and_skipped(desk, body, why):
 
 
 def test_nodes_past_the_limit_are_skipped(desk, monkeypatch):
-    monkeypatch.setattr(store, "MOST_NODES", 1)
+    monkeypatch.setattr(histories, "MOST_NODES", 1)
     for node in "ab":
         desk.send("reading", record(0), node=node)
     assert [node["node"] for node in desk.get("nodes")] == ["a"]

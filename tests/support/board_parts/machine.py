@@ -97,6 +97,10 @@ class Timer:
         time.each_second.append(lambda: callback(self))
 
 
+def unique_id():
+    return os.getcwd().encode()
+
+
 def reset_cause():
     return cause
 

@@ -1,17 +1,21 @@
 """What a node needs of Linux."""
 
 import faulthandler
+import hashlib
 import os
 import socket
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from enose.ports.linux.clock import Clock
 from enose.ports.linux.store import Store
 
 FEED_EVERY_S = 5
+# A Pi's serial number differs even if its card is a copy.
+MACHINE_FILES = ("/etc/machine-id", "/sys/firmware/devicetree/base/serial-number")
 
 
 class Port:
@@ -21,6 +25,7 @@ class Port:
         self.real_clock = Clock()
         self.clock = clock or self.real_clock
         self.store = Store(folder)
+        self.device = _device(folder)
         self.secrets, self.reset_cause = secrets, "power"
         self.supervisor = os.environ.get("NOTIFY_SOCKET")
         self.fed_s = -FEED_EVERY_S * 1.0
@@ -71,3 +76,12 @@ class Port:
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit
             sys.exit(0 if isinstance(error, BrokenPipeError) else f"error: cannot print: {error.strerror}")
+
+
+def _device(folder: str) -> str:
+    """Return an id for this computer and state folder, which is the same at each start."""
+    digest = hashlib.sha256(socket.gethostname().encode() + os.fsencode(os.path.realpath(folder)))
+    for name in MACHINE_FILES:
+        with suppress(OSError):
+            digest.update(Path(name).read_bytes())
+    return digest.hexdigest()[:8]

@@ -14,13 +14,17 @@ SYNC_EVERY_S = 5
 class Store(store.Store):
     commit_ms = 0  # the kernel gathers writes, and keeps them if the process is killed
     max_held = 50_000
+    batch_bytes = 48_000
     lasting = True  # False for a temporary folder, which is never synced
 
     def __init__(self, folder: str) -> None:
-        os.makedirs(folder, mode=0o700, exist_ok=True)
+        self.locked: int | None = None
         super().__init__(folder)
         self.synced_s = time.monotonic()
         self.unsynced: set[str] = set()
+
+    def make_folder(self) -> None:
+        os.makedirs(self.folder, mode=0o700, exist_ok=True)
 
     def lock(self) -> None:
         """Keep other nodes out of the folder until this process ends."""
@@ -34,10 +38,24 @@ class Store(store.Store):
                 f"another node is using the state folder {self.folder}: stop it, or give another --state"
             ) from None
 
+    def names(self, prefix: str) -> list[str]:
+        self._replace_removed_folder()
+        return super().names(prefix)
+
     def append(self, name: str, parts: Iterable[bytes]) -> None:
+        self._replace_removed_folder()
         if self.lasting:
             self.unsynced.add(name)
         super().append(name, parts)
+
+    def _replace_removed_folder(self) -> None:
+        if not os.path.isdir(self.folder):
+            self.make_folder()
+            self.mark()
+            self.remade = True
+            if self.locked is not None:
+                os.close(self.locked)
+                self.lock()
 
     def sync(self) -> None:
         if not self.unsynced or time.monotonic() - self.synced_s < SYNC_EVERY_S:

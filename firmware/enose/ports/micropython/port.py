@@ -2,6 +2,9 @@
 
 import gc
 import sys
+from binascii import crc32
+
+import machine
 
 from enose.ports.micropython.clock import Clock, set_calendar
 from enose.ports.micropython.watchdog import reset_cause
@@ -12,8 +15,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# These run only at a start, an update or a new connection, and are imported where they are used.
-RARELY_USED = "upgrade model.upgrade model.file model.compatibility link.discovery link.outputs"
+# These run only at a start, an update, a new connection or a refill, and are imported where they are used.
+RARELY_USED = (
+    "upgrade model.upgrade model.file model.compatibility link.discovery link.outputs link.boots link.refill"
+)
 
 
 class Port:
@@ -26,6 +31,7 @@ class Port:
     ) -> None:
         self.clock = self.real_clock = Clock()
         self.store = Store(folder)
+        self.device = f"{crc32(machine.unique_id()):08x}"
         self.wifi_settings, self.secrets, self.feed = config["wifi"], secrets, feed
         self.reset_cause = reset_cause()
         self.say = self.show = print

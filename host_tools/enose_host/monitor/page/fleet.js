@@ -24,6 +24,7 @@ export function facts(node, now) {
     "p.facts",
     null,
     h(`span.presence.${node.online ? "on" : "off"}`, null, presence(node, now)),
+    node.origin !== "sensors" && h("span", null, node.origin === "replayed" ? "Replayed" : "Simulated"),
     node.online && phase && h("span", null, phase),
     node.backlog >= LEAST_BACKLOG && h("span", null, `${node.backlog.toLocaleString()} waiting to be sent`),
     climate(node).length > 0 && h("span", null, climate(node).join(", ")),

@@ -3,13 +3,13 @@
 import { address, api, button, fill, h, hint, panel, sentence } from "./dom.js";
 import { facts, pill, troubleList, valueBox } from "./fleet.js";
 import { markDialog, markList } from "./marks.js";
-import { exportLinks, healthList, removal, rulesForm, verdictList } from "./panels.js";
+import { bootList, exportLinks, healthList, removal, rulesForm, verdictList } from "./panels.js";
 import { Timeline } from "./timeline.js";
 import { duration, headlines, outputsOf, span, troubles } from "./words.js";
 
 export function nodeView(name) {
   let node, now, rulesFor;
-  const [head, verdicts, marks, exports, health, rules, place, problem] = Array.from({ length: 8 }, () => h("div"));
+  const [head, verdicts, marks, exports, health, rules, boots, place, problem] = Array.from({ length: 9 }, () => h("div"));
   const timeline = new Timeline(showSpan, reload);
   const dialog = markDialog(name, () => (timeline.point(null, null), reload()));
   const mark = (kind) => () =>
@@ -37,7 +37,9 @@ export function nodeView(name) {
     button("Label a stretch", mark("label")),
   );
   const history = panel("Verdict history", verdicts);
-  const left = h("div.stack", null, history, panel("Notes and labels", marks, adders), panel("Download", exports));
+  const bootPanel = panel("Boots", boots);
+  const notes = panel("Notes and labels", marks, adders);
+  const left = h("div.stack", null, history, notes, panel("Download", exports), bootPanel);
   const columns = h(
     "div.columns",
     { hidden: true },
@@ -61,6 +63,8 @@ export function nodeView(name) {
       markList(node, (one) => timeline.zoom(...around(one)), reload),
     );
     fill(health, healthList(node));
+    fill(boots, bootList(node, reload));
+    bootPanel.hidden = !node.boots.length;
     fill(place, removal(node, reload));
     const model = JSON.stringify([node.status.labels, node.models.map(({ id, outputs }) => [id, outputs[0]?.key])]);
     if (model !== rulesFor && !rules.contains(document.activeElement)) {

@@ -1,7 +1,7 @@
 // The panels of a node's page: verdicts, downloads, health and alert rules.
 
 import { address, api, button, field, form, h, hint, sentence } from "./dom.js";
-import { bytes, count, duration, instant, isNumber, outputsOf, percent, text, verdict } from "./words.js";
+import { bytes, count, duration, instant, isNumber, outputsOf, percent, span, text, verdict } from "./words.js";
 
 export function verdictList({ verdicts, outputs }) {
   const areMixed = verdicts.some((one) => one.output !== verdicts[0].output);
@@ -80,6 +80,20 @@ export function healthList({ status, health, models, faults, readings, results, 
     failed,
     known.map(([name, value]) => [h("dt", null, name), h("dd", null, value)]),
   );
+}
+
+export function bootList({ node, boots }, changed) {
+  const remove = ({ boot, number }) => () =>
+    confirm(`Delete all records of boot ${number}? This cannot be undone.`) &&
+    api("boots", { node, boot }, "DELETE").then(changed, (error) => alert(sentence(error.message)));
+  const row = (one) =>
+    h(
+      "li",
+      null,
+      h("p", null, h("b", null, `Boot ${one.number}`), " ", h("span.hint", null, span(one.start_ms, one.last_ms))),
+      button("Delete", remove(one), { "aria-label": `Delete boot ${one.number}` }),
+    );
+  return [hint("Each start of the node is one boot."), h("ul.rows.scrolls", { tabindex: 0 }, boots.map(row))];
 }
 
 export function removal({ node, state, online }, changed) {

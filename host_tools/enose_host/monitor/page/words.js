@@ -114,6 +114,8 @@ export function troubles(node) {
     !node.online && !raised.has("silent") && ["warning", "Offline"],
     failed.length && !raised.has("sensor") && ["warning", `Sensor failed: ${failed.slice(0, 3).join(", ")}`],
     node.health.calibration_due && !raised.has("calibration") && ["warning", "Calibration is due"],
-    ...node.problems.map((problem) => ["warning", text(problem)]),
+    ...node.problems
+      .filter((problem) => !(raised.has("clash") && text(problem).startsWith("name clash")))
+      .map((problem) => ["warning", text(problem)]),
   ].filter(Boolean);
 }

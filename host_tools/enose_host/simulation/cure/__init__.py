@@ -1,6 +1,7 @@
 """A week in a curing barn, as a rig would log it, together with the true values."""
 
 import csv
+import io
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from enose.types import Table
 from enose_host.data.recording import Array, Recording
 from enose_host.durations import DAY_S
+from enose_host.files import write_atomic
 from enose_host.simulation.cure import barn, faults, nose
 
 START_S = 1_782_885_600  # 2026-07-01 06:00 UTC
@@ -41,8 +43,9 @@ class Cure:
             columns["phase"] = self.log.phase.tolist()
         for name, values in zip(self.log.channels, self.log.values.T, strict=True):
             columns[name] = [f"{value:.6g}" for value in values.tolist()]
-        with path.open("w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
+        write_atomic(path, text.getvalue().encode())
         return path
 
 
