@@ -1,31 +1,24 @@
-"""The public recordings that benchmarks use, and the scoreboard's splits of them.
+"""The public recordings that benchmarks use.
 
 Each loader takes the folder that holds the sets, and gives recordings with only their smell channels.
 """
 
 import argparse
-from dataclasses import dataclass, field, replace
+import tempfile
+from dataclasses import replace
 from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-from sklearn.model_selection import GroupKFold, StratifiedKFold
-
+from enose_host import boards
 from enose_host.data import dataset, settings
 from enose_host.data.recording import Recording
+from enose_host.simulation.recordings import simulate
+from enose_host.simulation.smells import SMELLS
 
 SMELLNET_GASES = ("NO2", "C2H5OH", "VOC", "CO", "Alcohol", "LPG")
 AI_NOSE_GASES = ("co2", "voc1", "voc2", "no2", "eth", "co")
 HOPS_CYCLES = 5
-FOLDS = 5
-
-
-@dataclass
-class Split:
-    training: list[Recording]
-    test: list[Recording]
-    calibration: list[Recording] = field(default_factory=list)  # labelled, from the test's sitting
 
 
 def add_data_option(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +40,7 @@ def coffee(data: Path) -> list[Recording]:
 
 @cache
 def ai_nose(data: Path, place: str) -> list[Recording]:
-    """Shawn Hymel, ai-nose, 2022. `place` is kitchen or office."""
+    """Shawn Hymel, ai-nose, 2022. `place` is kitchen, office or outdoors."""
     return dataset.load([data / "ai-nose" / place], AI_NOSE_GASES).selected()
 
 
@@ -92,46 +85,9 @@ def beef(data: Path) -> list[Recording]:
     return dataset.load([data / "beef-cuts"], labelled=False).recordings
 
 
-def draw(recordings: list[Recording], each: int, seed: int) -> tuple[list[Recording], list[Recording]]:
-    """`each` recordings a class at random, and the rest."""
-    labels = np.array([recording.label for recording in recordings])
-    rng = np.random.default_rng(seed)
-    taken = {
-        i for label in np.unique(labels) for i in rng.permutation(np.flatnonzero(labels == label))[:each]
-    }
-    return [recordings[i] for i in sorted(taken)], [r for i, r in enumerate(recordings) if i not in taken]
-
-
-def _folds(recordings: list[Recording], splitter, groups=None) -> list[Split]:
-    labels = [recording.label for recording in recordings]
-    return [
-        Split([recordings[i] for i in training], [recordings[i] for i in test])
-        for training, test in splitter.split(labels, labels, groups)
-    ]
-
-
-def _home_folds(data: Path) -> list[Split]:
-    """Dates part the folds, but training is not told them: it gets one folder, as the peers do."""
-    dates = [recording.sitting for recording in home(data)]
-    return _folds([replace(recording, sitting="home") for recording in home(data)], GroupKFold(FOLDS), dates)
-
-
-def _places(data: Path) -> list[Split]:
-    kitchen, office = ai_nose(data, "kitchen"), ai_nose(data, "office")
-    return [Split(kitchen, office), Split(office, kitchen)]
-
-
-def _drift_with_three(data: Path) -> list[Split]:
-    draws = [draw(drift(data, batch), 3, seed) for batch in range(2, 6) for seed in range(3)]
-    return [Split(drift(data, 1), rest, three) for three, rest in draws]
-
-
-# A task's score is the mean over its splits.
-TASKS = {
-    "smellnet": lambda data: [Split(smellnet(data, "offline_training"), smellnet(data, "offline_testing"))],
-    "coffee": lambda data: _folds(coffee(data), StratifiedKFold(FOLDS, shuffle=True, random_state=0)),
-    "home": _home_folds,
-    "places": _places,
-    "drift": lambda data: [Split(drift(data, 1), drift(data, batch)) for batch in range(2, 6)],
-    "drift+3": _drift_with_three,
-}
+@cache
+def simulated(board: str, day: int, each: int) -> list[Recording]:
+    """Simulated: the seven built-in smells and 43 made-up ones, on a shipped board."""
+    with tempfile.TemporaryDirectory() as folder:
+        simulate(boards.load(board), Path(folder), [*SMELLS, *(f"smell{n}" for n in range(43))], each, day)
+        return dataset.load([Path(folder)]).selected()

@@ -13,6 +13,7 @@ import numpy as np
 
 import datasets
 import knn_peer
+import splits
 from enose_host import boards
 from enose_host.data.prediction import Judge
 from enose_host.methods.auto.features import summarise
@@ -71,7 +72,7 @@ def on_micropython(model, summaries):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     datasets.add_data_option(parser)
-    (split,) = datasets.TASKS["smellnet"](parser.parse_args().data)
+    (split,) = splits.SAME_DAY["smellnet"].splits(parser.parse_args().data)
     peer = knn_peer.fit([one.exposure for one in split.training], [one.label for one in split.training])
 
     def peer_judge(one):

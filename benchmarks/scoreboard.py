@@ -1,110 +1,93 @@
-"""The scoreboard: the default recipe's exported file beside the paper's KNN and four scikit-learn peers.
-
-Each figure is the percentage of test recordings whose leading class is right, averaged over a task's splits.
-For drift+3 we calibrate the trained file, and the others train again on all the data.
-"""
+"""The scoreboard: `auto` beside five peers, on other days, after calibration and on new smells."""
 
 import argparse
-import warnings
+from pathlib import Path
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import datasets
-from enose_host.data.prediction import Judge
-from enose_host.methods.auto.calibration import calibrate
+import splits
+from ablation import ablation
+from enose_host import boards
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
+from peers import PEERS
+from scoring import Scorer, figures, percent, print_table
 
-PEERS = {
-    "forest": lambda: RandomForestClassifier(300, random_state=0),
-    "extra trees": lambda: ExtraTreesClassifier(300, random_state=0),
-    "LDA": lambda: make_pipeline(StandardScaler(), LinearDiscriminantAnalysis("lsqr", "auto")),
-    "logistic": lambda: make_pipeline(
-        FunctionTransformer(lambda x: np.sign(x) * np.log1p(np.abs(x))),
-        StandardScaler(),
-        LogisticRegression(max_iter=2000),
-    ),
-}
-
-
-def peer_features(recordings):
-    """The mean, deviation, minimum, maximum, end minus start and peak minus start of each channel."""
-
-    def of(rows):
-        change = rows - rows[0]
-        peak = change[np.abs(change).argmax(axis=0), np.arange(rows.shape[1])]
-        return np.r_[
-            rows.mean(axis=0), rows.std(axis=0), rows.min(axis=0), rows.max(axis=0), change[-1], peak
-        ]
-
-    found = np.array([of(one.exposure) for one in recordings])
-    return found[:, : recordings[0].values.shape[1]] if len(recordings[0].values) == 1 else found
+OURS = [
+    "`auto`",
+    "Errors / best peer's",
+    "Named right",
+    "Named wrong",
+    "Truth listed",
+    "Candidates",
+    "Confidence",
+]
+CLASS_COUNTS = (2, 3, 10, 40)
 
 
-def peer(make, split):
-    training = split.training + split.calibration
-    fitted = make().fit(peer_features(training), [one.label for one in training])
-    return fitted.score(peer_features(split.test), [one.label for one in split.test])
-
-
-def scores(model, test):
-    """The shares whose leading class is right, named right and named wrong; and the mean confidence."""
-    judge = Judge(model)
-    results = [(judge(one), one.label) for one in test]
-    flags = [
-        (
-            said["best"] == truth,
-            said["label"] == truth,
-            said["label"] not in (None, truth),
-            said["confidence"],
-        )
-        for said, truth in results
+def _cells(ours, errors):
+    shares = percent(*(ours[key] for key in ("right", "wrong", "covered")))
+    return [
+        *percent(ours["best"]),
+        f"{errors:.2f}",
+        *shares,
+        f"{ours['candidates']:.1f}",
+        *percent(ours["confidence"]),
     ]
-    return np.mean(flags, axis=0)
 
 
-def ours(split):
-    model = train(split.training, recipes.load("auto"), Job())
-    return scores(calibrate(model, split.calibration, Job()) if split.calibration else model, split.test)
+def _rows(scorer, recipe, tasks, each=0):
+    found, errors = [], []
+    for name, task in tasks.items():
+        found.append(scorer.ours(task, recipe, each))
+        errors.append(scorer.errors(task, found[-1], each))
+        yield [name, *percent(*scorer.peers(task, each)), *_cells(found[-1], errors[-1])]
+    mean = {key: np.mean([one[key] for one in found]) for key in found[0]}
+    yield ["Mean", *[""] * len(PEERS), *_cells(mean, np.mean(errors))]
 
 
-def paper(split):
-    return scores(train(split.training + split.calibration, recipes.load("paper-knn"), Job()), split.test)[0]
+def days(scorer, recipe):
+    header = ["Task", *PEERS, *OURS]
+    print_table("On another day, place or sitting", header, _rows(scorer, recipe, splits.OTHER_DAYS))
+    print_table("Within one sitting", header, _rows(scorer, recipe, splits.SAME_DAY))
+
+
+def examples(scorer, recipe):
+    for each in (1, 3):
+        rows = _rows(scorer, recipe, splits.WITH_EXAMPLES, each)
+        print_table(f"After {each} of each class from the new day", ["Task", *PEERS, *OURS], rows)
+
+
+def untrained(scorer, recipe):
+    def row(name, task):
+        found = (scorer.untrained(task, recipe, count) for count in CLASS_COUNTS)
+        return [name, *("" if pair is None else " / ".join(percent(*pair)) for pair in found)]
+
+    rows = (row(name, task) for name, task in splits.UNTRAINED.items())
+    header = ["Task", *(f"{count} classes" for count in CLASS_COUNTS)]
+    print_table("Untrained smells named / trained smells named right", header, rows)
+
+
+def board(scorer, recipe):
+    (split,) = scorer.splits(splits.SAME_DAY["smellnet"])
+    model = train(split.training, recipe, Job(board=boards.load("pico-w")))
+    row = ["pico-w", f"{len(model.data):,}", *percent(*figures(model, split.test)[:3])]
+    print_table("smellnet's 50 classes", ["Board", "Bytes", "`auto`", "Named right", "Named wrong"], [row])
 
 
 def main():
+    parts = {part.__name__: part for part in (days, examples, untrained, board, ablation)}
     parser = argparse.ArgumentParser(description=__doc__)
     datasets.add_data_option(parser)
-    parser.add_argument("tasks", nargs="*", default=list(datasets.TASKS))
+    parser.add_argument("parts", nargs="*", default=list(parts), help=f"some of: {', '.join(parts)}")
+    parser.add_argument("--recipe", default="auto")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' scores")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    header = [
-        "Task",
-        "paper-knn",
-        *PEERS,
-        "auto",
-        "Errors / best peer's",
-        "Named right",
-        "Named wrong",
-        "Confidence",
-    ]
-    print("| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|")
-    ratios = []
-    for task in arguments.tasks:
-        splits = datasets.TASKS[task](arguments.data)
-        peers = [100 * np.mean([peer(make, split) for split in splits]) for make in PEERS.values()]
-        right, *more = 100 * np.mean([ours(split) for split in splits], axis=0)
-        ratios.append((100 - right) / (100 - max(peers)))
-        cells = [f"{x:.1f}" for x in (100 * np.mean([paper(split) for split in splits]), *peers, right)]
-        cells += [f"{ratios[-1]:.2f}", *(f"{x:.1f}" for x in more)]
-        print(f"| {task} | {' | '.join(cells)} |", flush=True)
-    print(f"\nAveraged over the tasks, our errors are {np.mean(ratios):.2f} of the best peer's.")
+    scorer = Scorer(arguments.data, arguments.cache)
+    for name in arguments.parts:
+        parts[name](scorer, recipes.load(arguments.recipe))
 
 
 if __name__ == "__main__":

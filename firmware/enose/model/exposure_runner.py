@@ -5,36 +5,51 @@ from enose.model.runner import Runner
 from enose.types import Table, Values
 
 FIRST_CHUNK_ROWS = 64
+MOST_GAP_ROWS = 3  # a channel that is missing for longer has failed
 NO_BASELINE = "The model needs a baseline, and this exposure had none."
+TOO_MANY_FAILED = "Too many sensors have failed."
 
 
 class ExposureRunner(Runner):
     """A node calls `push` and `end`, and a laptop calls `judge`. Both run the same stages."""
 
-    def __init__(self, specs: list[Table], labels: list[str], needs_baseline: bool) -> None:
-        self.needs_baseline = needs_baseline
+    def __init__(
+        self, specs: list[Table], labels: list[str], needs_baseline: bool, channels: list[str]
+    ) -> None:
+        self.needs_baseline, self.channels = needs_baseline, channels
         super().__init__(specs, labels)
 
     def start(self) -> None:
         super().start()
-        self.rows = 0
+        self.rows = self.gap_rows = 0
+        self.skipped: Values = []  # a sample row with gaps that nothing could fill
+        self.latest: Values = []
+        self.failed: list[int] = []
+        self.stages[-1].failed = self.failed
         self.withheld = NO_BASELINE if self.needs_baseline else ""
 
     def push(self, values: Values, phase: str, uptime_ms: int) -> "Table | None":
-        """A row with a missing value (None) is skipped. Any other phase after `sample` ends the exposure."""
-        result = self.end() if phase != "sample" and self.rows else None
-        if phase == "warmup" or None in values:
+        """A missing value is None. Any other phase after `sample` ends the exposure."""
+        result = self.end() if phase != "sample" and (self.rows or self.skipped) else None
+        if phase not in ("baseline", "sample"):
             return result
+        self.gap_rows = self.gap_rows + 1 if None in values else 0
+        if self.gap_rows and not (values := self._filled(values, phase)):
+            return result
+        self.latest = values
         if phase == "baseline":
             self.withheld = ""
             self.baseline(floats([values]))
-        elif phase == "sample" and not self.head.done:
+        elif not self.head.done:
             self.rows += 1
             if self.step(floats([values])) is not None:
                 return self._result(self.head.done)
         return result
 
     def end(self) -> "Table | None":
+        if self.skipped and not self.rows:  # the exposure had no complete row
+            self.gap_rows = MOST_GAP_ROWS
+            self.push(self.skipped, "sample", 0)
         result = None if self.head.done or not self.rows else self._finish()
         self.start()
         return result
@@ -60,12 +75,27 @@ class ExposureRunner(Runner):
         self.start()
         return result
 
+    def _filled(self, values: Values, phase: str) -> Values:
+        """The row with its gaps filled by the last values. It is empty if the row must be skipped."""
+        is_used = phase == "sample" or self.needs_baseline
+        if not (self.head.can_leave_out and is_used) or values.count(None) == len(values):
+            return []
+        if self.gap_rows > MOST_GAP_ROWS:
+            self.failed += [at for at, value in enumerate(values) if value is None and at not in self.failed]
+        elif not self.latest:
+            self.skipped = values if phase == "sample" else []
+            return []
+        return [last if now is None else now for now, last in zip(values, self.latest or [0.0] * len(values))]
+
     def _finish(self) -> "Table | None":
         self.flush()
         return self._result(True)
 
     def _result(self, final: bool) -> "Table | None":
-        result = self.head.result(self.labels, self.withheld)
+        too_many = TOO_MANY_FAILED if 2 * len(self.failed) >= len(self.channels) else ""
+        result = self.head.result(self.labels, self.withheld or too_many)
         if result:
+            if self.failed:
+                result["failed"] = [self.channels[at] for at in sorted(self.failed)]
             result["final"] = final
         return result

@@ -64,7 +64,7 @@ class Model:
             raise EnoseError(f"the model follows '{self.follows}', which this enose cannot run: update it")
         from enose.model.exposure_runner import ExposureRunner
 
-        return ExposureRunner(self.stages, self.labels, self.needs_baseline)
+        return ExposureRunner(self.stages, self.labels, self.needs_baseline, self.channels)
 
 
 def load(path: str) -> Model:

@@ -6,7 +6,7 @@ from enose.types import Table
 RENAMED = (
     "echo:dead_sensors logs:signed_log match:prototypes network:dense odds:posterior_odds pool:sensor_mean "
     "scan:scan_crop screen:range_check swings:unmarked_cycle ticks:settled_means trace:binned_course "
-    "tracker:smoke_filter trend:level_changes"
+    "summary:format_1_summary tracker:smoke_filter trend:level_changes"
 )
 
 
@@ -26,10 +26,14 @@ def _classifier(header: Table) -> None:
     header["follows"] = "exposures"
     smell = {"name": "smell", "type": "verdict", "unit": "", "path": ["label"]}
     header["outputs"] = [smell, {"name": "confidence", "type": "share", "unit": ""}]
+    kinds = {stage["kind"]: stage for stage in header["stages"]}
+    if "prototypes" in kinds:
+        logs, kinds["format_1_summary"]["copies"] = kinds["signed_log"], 1
+        kinds["prototypes"].update(copies=1, air=logs.pop("air"), air_limit=logs.pop("air_limit"))
     for vector in header["vectors"]:
-        best = header["labels"][vector.pop("best")]
-        vector.update(expect={"best": best, "confidence": vector.pop("confidence")}, tolerance=0.05)
-        if any(stage["kind"] == "despike" for stage in header["stages"]):
+        del vector["confidence"]  # an unfamiliar smell's is lower today
+        vector.update(expect={"best": header["labels"][vector.pop("best")]}, tolerance=0.05)
+        if "despike" in kinds:
             vector["baseline"] = None  # its answer was worked out with the one-row baseline ignored
 
 

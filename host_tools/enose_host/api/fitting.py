@@ -122,13 +122,18 @@ def train(*sittings: Data, recipe: Named | None = None, **options: Data) -> Trai
 
 
 def calibrate(
-    model: Model | Named, *sittings: Data, clean_air: bool = False, reference: Data = None, **options: Data
+    model: Model | Named,
+    *sittings: Data,
+    clean_air: bool = False,
+    reference: Data = None,
+    trust_labels: bool = False,
+    **options: Data,
 ) -> TrainedModel:
     """A copy of the model, adapted to a new day or device.
 
-    The sittings hold new recordings of some classes. With `clean_air`, they are all clean air. With
-    `reference`, they are one log from the new device, and `reference` is the trained device's log of the
-    same air.
+    The sittings hold new recordings of some classes, and a new label adds a class. With `clean_air`, they
+    are all clean air. With `reference`, they are one log from the new device, and `reference` is the trained
+    device's log of the same air. With `trust_labels`, an exposure that smells like another class is accepted.
 
     Example: `calibrate(model, "friday").summary`.
     """
@@ -139,7 +144,8 @@ def calibrate(
     def files(data: Sequence[Data]) -> list[Recording]:
         return [for_model(one, old) for one in request.read(data, old.channels, False, False).recordings]
 
-    given = {"clean_air": clean_air, "reference": None if reference is None else files([reference])}
+    given: Table = {"clean_air": clean_air, "trust_labels": trust_labels}
+    given["reference"] = None if reference is None else files([reference])
     new = files(sittings)
     for one in new if reference is None else []:  # a reference log can map any unit
         check_fit(one, old)

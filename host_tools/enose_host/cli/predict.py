@@ -66,17 +66,21 @@ def _print_exposures(line: Table, outputs: list[Table]) -> None:
         if "window" in result:
             rows = f"rows {result['first_row']} to {result['last_row']}"
             where += f" {rows}" if result["hours"] is None else f" at {result['hours']:g} h ({rows})"
-        print(
-            f"{where}:",
-            *(_words(result, output) for output in outputs),
-            *filter(None, [result.get("reason")]),
-        )
+        print(f"{where}:", *(_words(result, output) for output in outputs), *_remarks(result))
+
+
+def _remarks(result: Table) -> Iterable[str]:
+    if result.get("reason"):
+        yield result["reason"]
+    if result.get("failed"):
+        yield f"Left out: {', '.join(result['failed'])}."
 
 
 def _words(result: Table, output: Table) -> str:
     value = reduce(lambda part, key: part and part[key], output.get("path", [output["name"]]), result)
     if output["type"] == "verdict":
-        return str(value or f"{result['status']}, nearest {result['best']}")
+        guess = " or ".join(result["candidates"]) or f"nearest {result['best']}"
+        return str(value or f"{result['status']}, {guess}")
     if output["type"] == "share" and value is not None:
         return f"({value:.0%})"
     return f"{output['name']} {_cell(value) or 'none'} {output['unit']}".strip()

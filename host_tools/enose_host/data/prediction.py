@@ -9,7 +9,7 @@ import numpy as np
 from enose.errors import EnoseError
 from enose.model.chain import Chain
 from enose.model.compatibility import check_period
-from enose.model.exposure_runner import ExposureRunner
+from enose.model.exposure_runner import MOST_GAP_ROWS, ExposureRunner
 from enose.model.file import Model
 from enose.model.log_runner import LogRunner
 from enose.types import Row, Table
@@ -92,18 +92,42 @@ class Judge:
 
     def __call__(self, recording: Recording) -> Table:
         recording = for_model(recording, self.model)
-        if not len(recording.exposure):
+        by_row = self.runner.head.can_leave_out and _lacks_a_channel(recording)
+        if not by_row and not len(recording.exposure):
             raise EnoseError(
                 f"{recording.source} has no sample row with a value in each of the model's channels"
             )
         try:
-            result = self.runner.judge(recording.exposure, recording.baseline)
+            result = (
+                self._pushed(recording)
+                if by_row
+                else self.runner.judge(recording.exposure, recording.baseline)
+            )
         except EnoseError as error:
             raise EnoseError(f"{recording.source}: {error}") from None
         if result is None:
             raise EnoseError(f"{recording.source} is too short for this model")
         del result["final"]
         return result
+
+    def _pushed(self, recording: Recording) -> Table | None:
+        """Row by row, as on a node, so that the runner sees which channels are missing."""
+        self.runner.start()
+        said = [
+            self.runner.push([None if value != value else value for value in values], phase, 0)
+            for values, phase, _ in rows(recording, np.zeros(len(recording.values)))
+        ]
+        return next((one for one in [*said, self.runner.end()] if one and one["final"]), None)
+
+
+def _lacks_a_channel(recording: Recording) -> bool:
+    """Whether some values are missing, other than in the first few rows, which a node skips too."""
+    gaps = np.isnan(recording.values)
+    if not gaps.any():
+        return False
+    partial = np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1))
+    is_late = partial >= min(len(partial), MOST_GAP_ROWS)
+    return bool(is_late.any() or (len(partial) and not len(recording.exposure)))
 
 
 def outputs(stages: list[Table], recordings: Sequence[Recording]) -> list[Array]:

@@ -66,15 +66,19 @@ def export(draft: Draft, examples: Sequence[Recording], period_ms: int | None) -
 
 
 def revise(
-    model: Model, kind: Kind, stages: list[Table], examples: Sequence[Recording], about: Table
+    model: Model,
+    kind: Kind,
+    stages: list[Table],
+    examples: Sequence[Recording],
+    about: Table,
+    labels: list[str] | None = None,
 ) -> Model:
     """The model with other stages and more provenance, and with new test vectors from `examples`."""
     about = model.about() | about | {"calibrated_from": model.id}
     if "input" in about:
         about["input"] = misfit.profile(examples, about["input"])
-    return export(
-        Draft(kind, stages, model.labels, model.needs_baseline, about=about), examples, model.period_ms
-    )
+    draft = Draft(kind, stages, labels or model.labels, model.needs_baseline, about=about)
+    return export(draft, examples, model.period_ms)
 
 
 def _fit(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Model:

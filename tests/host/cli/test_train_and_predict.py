@@ -27,6 +27,8 @@ def test_predict_prints_a_line_a_file_in_the_order_given(trained, tmp_path):
             "label": file.parent.name,
             "best": file.parent.name,
             "confidence": 1,
+            "candidates": [file.parent.name],
+            "reason": None,
         }
         for file in files
     ]

@@ -4,6 +4,10 @@ from enose.arrays import Array
 from enose.errors import EnoseError
 from enose.types import Protocol, Table
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 HOUR_MS = 3_600_000
 LONGEST_STEP_MS = 200 * HOUR_MS  # a longer gap counts as this one, which is still a small integer
 
@@ -18,6 +22,8 @@ class Stage(Protocol):
 
     KEPT: "tuple[str, ...]" = ()  # the attributes that a log's stage keeps over a restart, as plain JSON
     done: bool = False  # the last stage sets this to end an exposure early
+    can_leave_out: bool = False  # the last stage can judge an exposure without some of its channels
+    failed: "Sequence[int]" = ()  # those channels, which the runner keeps up to date
 
     def __init__(self, spec: Table) -> None:
         """`spec` holds the stage's settings and arrays, as its trainer wrote them."""

@@ -1,7 +1,9 @@
 """The dense layers after an LSTM, and the verdict of an exposure's windows."""
 
+from math import log
+
 from enose.arrays import Array, floats, multiplier, np
-from enose.model.stages.verdict import VerdictStage
+from enose.model.stages.verdict import NEVER, VerdictStage
 from enose.types import Table
 
 
@@ -38,10 +40,9 @@ class Dense(VerdictStage):
             self.votes = self.votes + odds * (weight / np.sum(odds))
             self.total = self.total + summary * weight
             self.weight += weight
-        best, enough = int(np.argmax(self.votes)), self.weight >= self.spec["least_weight"]
-        confidence = self.votes[best] / self.weight
-        known = not enough or self.distance(best) <= self.spec["reach"]
-        self.evidence = best, confidence, known, enough and confidence >= self.spec["threshold"]
+        excess = 2 * log(self.distance(int(np.argmax(self.votes))) / self.spec["reach"] + 1e-9)
+        sure = self.spec["threshold"] if self.weight >= self.spec["least_weight"] else NEVER
+        self.evidence = self.votes / self.weight, excess, sure
         return rows
 
     def distance(self, index: int) -> float:

@@ -1,8 +1,9 @@
 """A distance-weighted vote among training scans, in their principal components."""
 
-from enose.arrays import Array, np
+from math import log
+
+from enose.arrays import Array, floats, np
 from enose.model.stages.verdict import VerdictStage
-from enose.types import Table
 
 SAME = 1e-6  # a squared distance that float32 cannot tell from none, for plots of length 1
 
@@ -35,9 +36,6 @@ class NearestScan(VerdictStage):
     `reach`. This includes what the components leave out, which is where a new compound's curves lie.
     """
 
-    def __init__(self, spec: Table) -> None:
-        self.spec = spec
-
     def step(self, rows: Array) -> Array:
         spec = self.spec
         centred = (rows[-1] - spec["mean"]) / len(spec["mean"]) ** 0.5
@@ -51,8 +49,8 @@ class NearestScan(VerdictStage):
         best = votes.index(max(votes))
         match = spec["points"][next(at for at, index in nearest if index == best)]
         distance = mismatch(rows[-1], centred - np.dot(match, spec["components"]), spec["places"])
-        confidence = votes[best] / sum(votes)
-        self.evidence = best, confidence, distance <= spec["reach"][best], confidence >= spec["threshold"]
+        excess = log((distance * distance + SAME) / (float(spec["reach"][best]) ** 2 + SAME))
+        self.evidence = floats(votes) / sum(votes), excess, spec["threshold"]
         return rows
 
 

@@ -4,7 +4,7 @@ from math import exp
 
 from enose.arrays import Array, np
 from enose.model.stages.signed_log import knee_log
-from enose.model.stages.verdict import VerdictStage
+from enose.model.stages.verdict import NEVER, VerdictStage
 from enose.types import Table
 
 TAIL = 4  # degrees of freedom of Student's t: one wild sensor cannot outvote the rest
@@ -75,6 +75,7 @@ class PosteriorOdds(VerdictStage):
     """Judges the block from a `binned_course` stage, in the longest window that it fills."""
 
     def __init__(self, spec: Table) -> None:
+        super().__init__(spec)
         self.windows = spec["windows"]  # the longest first
         self.min_share = spec["min_share"]
 
@@ -86,12 +87,15 @@ class PosteriorOdds(VerdictStage):
         self.odds, drifted = log_odds(loadings(rows, window["project"]), window)
         best, temper = int(np.argmax(self.odds)), window["temper"]
         top = float(self.odds[best])
-        share = 1 / float(np.sum(np.exp((self.odds - top) * temper)))
-        # "None of these" competes too, with log odds of 0. exp() overflows float32 at 88.
-        confidence = 1 / (1 / share + exp(min(80, -top * temper)))
+        odds = np.exp((self.odds - top) * temper)
+        others = float(np.sum(odds))
         # On another day, one smell's levels may look like another's. Its map will not.
-        sure = not too_short and np.max(drifted) - drifted[best] < DISSENT and share >= self.min_share
-        self.evidence, self.done = (best, confidence, too_short or top > 0, sure), True
+        clear = np.max(drifted) - drifted[best] < DISSENT and 1 / others >= self.min_share
+        # "None of these" competes too, with log odds of 0. exp() overflows float32 at 88.
+        chances = odds / (others + exp(min(80, -top * temper)))
+        self.slack = VerdictStage.slack if len(odds) > 1 else 0.0  # any difference from one reference counts
+        excess = -top / (abs(window["prior"]) + 1)
+        self.evidence, self.done = (chances, excess, NEVER if too_short else 0.0 if clear else 1.0), True
         return rows
 
 

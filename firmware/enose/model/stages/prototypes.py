@@ -1,48 +1,15 @@
 """Naming a summary by its distances from each class's prototypes, in several views."""
 
-from enose.arrays import Array, argmin, asinh, dot, floats, least, multiplier, np, total
-from enose.model.stages.verdict import VerdictStage
+from enose.arrays import Array, argmin, asinh, dot, np, total
+from enose.model.stages.verdict import NEVER, VerdictStage
+from enose.model.stages.view import View
 from enose.types import Table
 
-REACH = 12  # standard deviations: a wild value, or a channel that never moved in training, counts for no more
-MEMORY = 0.875  # of the share of unknown exposures, from one to the next
-DUE_SHARE = 0.6
-BASIS_UNIT = 1 / 32767
-DIGITS = (1 << 21, 1 << 14, 1 << 7, 1)
-FAR = 1e9
+REACH = 12  # standard deviations: a wild value counts for no more
+DRIFT_SLACK = 3.0  # the excess that months of drift can cause
+MEMORY = 0.75  # of the evidence that calibration is due, from one exposure to the next
+DUE_SHARE = 0.75  # of the exposures being unfamiliar
 SCALE = ("squash", "centre", "gain")
-
-
-class View:
-    """Squared distances over columns `at` onwards, with the directions of `basis` discounted.
-
-    The metric is I - basis x basis'. `table` has a column a prototype: each class's first, then each one's
-    second, and so on. Its rows are their coordinates in `unit`, and then the DIGITS of their squared lengths
-    (plus a floor) in `norm_unit`. So one product gives the distances, and a board holds no floats for them.
-    """
-
-    def __init__(self, spec: Table, classes: int) -> None:
-        self.basis = floats(spec["basis"])
-        self.basis *= BASIS_UNIT
-        self.at, self.width, scale = spec["at"], len(self.basis), -2 * spec["unit"]
-        self.factors = floats([0] * self.width + [digit * spec["norm_unit"] / scale for digit in DIGITS])
-        self.products = multiplier(spec["table"], scale)
-        self.shape = (spec["table"].shape[1] // classes, classes)
-
-    def log_distances(self, row: Array) -> Array:
-        """To the nearest prototype of each class."""
-        point = row[self.at : self.at + self.width]
-        self.factors[: self.width] = weighed = point - dot(self.basis, dot(point, self.basis))
-        squares = self.products(self.factors)
-        if self.shape[0] > 1:
-            squares = least(squares.reshape(self.shape), axis=0)
-        squares += float(dot(point, weighed))
-        return np.log(squares, out=squares)
-
-
-def _native(values: Array) -> Array:
-    """In native floats, which spares numpy a conversion at each use. A board copies nothing."""
-    return np.asarray(values, dtype=np.zeros(1).dtype)
 
 
 def standardise(rows: Array, squash: Array, centre: Array, gain: Array) -> Array:
@@ -56,53 +23,96 @@ def standardise(rows: Array, squash: Array, centre: Array, gain: Array) -> Array
 class Prototypes(VerdictStage):
     """Takes the rows of `summary`. A class's cost is the weighted sum of its log distances.
 
-    Each of `looks` has its `weights` and the confidence that is `sure`. A smell is known if, in any view, its
-    log distance is within that view's `known`, plus `contrast` times the best class's lead in cost.
+    Each of `looks` has its `weights` and the confidence that is `sure`. A smell is familiar if, in any view,
+    its log distance is within that view's `known`, plus `contrast` times the best class's lead in cost.
+    `air` is the training's clean air as logarithms, or None if the model has no baselines.
     """
 
     def __init__(self, spec: Table) -> None:
-        self.spec = spec
+        super().__init__(spec)
         self.views = [View(view, spec["classes"]) for view in spec["views"]]
-        self.scale = [_native(spec[key]) for key in SCALE]
-        self.strange = 0.0
+        # Native floats spare numpy a conversion at each use. A board copies nothing.
+        self.scale = [np.asarray(spec[key], dtype=np.zeros(1).dtype) for key in SCALE]
+        self.can_leave_out = "channels" in spec
+        self.drift = self.due = 0.0  # as shares of their limits: this exposure's, and a running mean
 
     def start(self) -> None:
         if self.evidence and self.done:
-            self.strange = MEMORY * self.strange + (1 - MEMORY) * (not self.evidence[2])
+            drift = (self.evidence[1] > 0) / DUE_SHARE if self.spec["air"] is None else min(self.drift, 2)
+            self.due = MEMORY * self.due + (1 - MEMORY) * drift
         super().start()
+        self.slack = DRIFT_SLACK
+        self.wild: list[int] = []
+
+    def baseline(self, rows: Array) -> None:
+        """While clean air reads as it did in training, drift cannot explain a strange smell."""
+        if self.spec["air"] is not None:
+            change = rows[len(rows) - 1][: len(self.spec["air"])] - self.spec["air"]
+            self.drift = (float(dot(change, change)) / len(change)) ** 0.5 / self.spec["air_limit"]
+            self.slack = DRIFT_SLACK if self.drift > 1 else VerdictStage.slack
 
     def step(self, rows: Array) -> Array:
-        for index in range(len(rows)):
+        copies = self.spec["copies"]
+        for at in range(0, len(rows), copies):
             if not self.done:
-                self.decide(rows[index])
+                self.decide([rows[at + copy] for copy in range(copies)])
         return rows
 
-    def decide(self, row: Array) -> None:
-        early = int(row[-1])
+    def decide(self, rows: list[Array]) -> None:
+        early = int(rows[0][-1])
         look = self.spec["looks"][early]
-        row = standardise(row[:-1], *self.scale)
-        found = [view.log_distances(row) for view in self.views]
-        costs: Array = 0.0
-        for logs, weight in zip(found, look["weights"]):
-            logs *= weight
-            logs += costs  # running totals, in place, since a board's heap has no room for copies
-            costs = logs
-        best = int(argmin(costs))
-        cost, beyond = 0.0, FAR
-        for logs, weight, most in zip(found, look["weights"], look["known"]):
-            before, cost = cost, float(logs[best])
-            beyond = min(beyond, (cost - before) / weight - most)
-        costs[best] = FAR
-        known = beyond <= look["contrast"] * (float(costs[int(argmin(costs))]) - cost)
-        odds = cost - costs
-        confidence = 1 / (1 + float(total(np.exp(odds, out=odds))))
-        sure = known and confidence >= look["sure"]
-        self.done = sure or not early
-        self.evidence = best, confidence, known or early > 0, sure
+        rows = [standardise(row[:-1], *self.scale) for row in rows]
+        chances, excess = self._best_fit(rows, look, list(self.failed))
+        if excess > 0 and self.can_leave_out and not early:
+            chances, excess = self._without_wild(rows, look) or (chances, excess)
+        self.evidence = chances, excess, look["sure"]
+        self.done = not early or not self.doubt(int(np.argmax(chances)))
+        if not self.done:
+            self.evidence = chances, excess, NEVER
+
+    def doubt(self, best: int) -> str:
+        return "A sensor reads far outside its training." if self.wild else super().doubt(best)
 
     def health(self) -> Table:
-        """A model that has no clean air to compare with can only notice that it knows few smells."""
-        return {"calibration_due": self.strange > DUE_SHARE} if self.spec["watch"] else {}
+        return {"calibration_due": self.due > 1}
+
+    def _without_wild(self, rows: list[Array], look: Table) -> "tuple[Array, float] | None":
+        """The fit without a few wild channels, if the others are familiar: a sensor may have come loose."""
+        if min(float(np.max(abs(row))) for row in rows) < REACH:
+            return None
+        from enose.model.stages.left_out import wild_channels
+
+        wild = wild_channels(rows, self.spec["channels"], REACH)
+        fit = self._best_fit(rows, look, list(set(wild) | set(self.failed)))
+        self.wild = wild if fit[1] <= 0 else []
+        return fit if self.wild else None
+
+    def _best_fit(self, rows: list[Array], look: Table, channels: list[int]) -> "tuple[Array, float]":
+        """The chances and the excess of the row that is nearest to a class, without these channels."""
+        columns = [at for one in channels for at in range(one, len(rows[0]), self.spec["channels"])]
+        cost, costs, excess = min((self._fit(row, look, columns) for row in rows), key=lambda fit: fit[0])
+        odds = cost - costs
+        np.exp(odds, out=odds)
+        odds /= float(total(odds))
+        return odds, excess
+
+    def _fit(self, row: Array, look: Table, columns: list[int]) -> "tuple[float, Array, float]":
+        if columns:
+            from enose.model.stages.left_out import squares_without
+
+            for column in columns:
+                row[column] = 0.0
+            found = [view.nearest(squares_without(view, row, columns)) for view in self.views]
+        else:
+            found = [view.nearest(view.squares(view.point(row))) for view in self.views]
+        costs: Array = 0.0
+        for logs, weight in zip(found, look["weights"]):
+            costs = logs * weight + costs
+        best = int(argmin(costs))
+        excess = min(float(logs[best]) - most for logs, most in zip(found, look["known"]))
+        if look.get("contrast"):
+            excess -= look["contrast"] * float(np.sort(costs)[1] - costs[best])
+        return float(costs[best]), costs, excess
 
 
 STAGE = Prototypes

@@ -1,13 +1,14 @@
 """The online vote of Müller et al.: every block updates the verdict."""
 
 from enose.arrays import Array
-from enose.model.stages.verdict import VerdictStage
+from enose.model.stages import Stage
+from enose.model.stages.verdict import MOST_CANDIDATES, answer
 from enose.types import Table
 
 NEAREST = 0.5  # the table's rounding: any distance below it, zero included, is an exact match
 
 
-class Vote(VerdictStage):
+class Vote(Stage):
     """Takes rows of (class, distance), and weighs each by the inverse of its distance."""
 
     def __init__(self, spec: Table) -> None:
@@ -18,7 +19,7 @@ class Vote(VerdictStage):
         self.weights: dict[int, float] = {}
         self.total = 0.0
         self.blocks = self.best = 0
-        super().start()
+        self.done = False
 
     def step(self, rows: Array) -> Array:
         for label, distance in rows.tolist():
@@ -33,8 +34,16 @@ class Vote(VerdictStage):
             share = self.weights[self.best] / self.total
             # The margin lets four equal votes of five reach 80% despite rounding.
             self.done = self.blocks >= self.min_blocks and share >= self.threshold - 1e-6
-            self.evidence = self.best, share, True, self.done
         return rows
+
+    def result(self, labels: list[str], withheld: str) -> "Table | None":
+        """The paper's rule alone gives the name. The candidates are the classes that have votes."""
+        if not self.blocks:
+            return None
+        reason = withheld or ("" if self.done else "Too few blocks agree on one class.")
+        others = sorted(set(self.weights) - {self.best}, key=lambda at: -self.weights[at]) if reason else []
+        candidates = [labels[index] for index in [self.best] + others[: MOST_CANDIDATES - 1]]
+        return answer(labels[self.best], self.weights[self.best] / self.total, candidates, reason)
 
 
 STAGE = Vote

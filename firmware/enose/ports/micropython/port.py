@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# These run only at a start, an update, a new connection or a refill, and are imported where they are used.
+# These run only at a start, an update, a new connection, a refill or a sensor fault.
+# They are imported where they are used.
 RARELY_USED = (
     "upgrade model.upgrade model.file model.compatibility link.discovery link.outputs link.boots link.refill"
+    " model.stages.left_out"
 )
 
 

@@ -1,106 +1,66 @@
 """Cutting a model to a board's memory, where held-out recordings miss it least."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from enose_host.methods.auto import validation
-from enose_host.methods.auto.settings import Plan
 from enose_host.methods.auto.study import Study
+from enose_host.methods.auto.views import Plan
 from enose_host.training.job import Draft, Job
 from enose_host.training.packing import stage_bytes
+from enose_host.wording import counted
 
-VIEW_BYTES = 170  # of header
-COLUMN_BYTES = 12  # of standardisation
-WORK_A_COLUMN, WORK_A_PROTOTYPE = 50, 12  # bytes of heap in a decision, which count against the room too
-WORTH = 0.03  # the share of the loss that an addition must save
+LOOK_BYTES = 16  # for each view in each look
 THINNING = 0.1  # the prior cost of fewer prototypes, which folds with fewer recordings understate
-
-Choice = dict[int, Plan]  # the views that are kept, by their place in the recipe
 
 
 def cut(study: Study, plans: list[Plan], job: Job) -> Draft:
-    """The smallest cut has one prototype for each class."""
-    whole, chosen = study.draft(plans), dict(enumerate(plans))
+    """Drop views, prototypes and directions, each time where a byte saved costs least."""
+    whole = study.draft(plans)
     excess = stage_bytes(whole.stages) - (job.budget_bytes or 0)
     if excess <= 0:
         job.say("the whole model fits the board, so that cost no accuracy")
         return whole
-    room = _bytes(study, chosen, working=False) - excess
-    chosen = _refill(study, _shrink(study, chosen, room, job), plans, room)
-    draft = study.draft(list(chosen.values()))
-    job.say(f"cut to {_kept(study, chosen)} to fit the board: {_cost(whole, draft)}")
+    start = _bytes(study, plans)
+    room, plans = start - excess, [replace(plan, eight_bits=True) for plan in plans]
+    while (size := _bytes(study, plans)) > room:
+        job.progress("Fitting the model to the board", start - size, excess)
+        options = [less for less in _smaller(study, plans) if _bytes(study, less) < size]
+        if not options:
+            break
+        loss = _loss(study, plans)
+        plans = min(options, key=lambda less: (_loss(study, less) - loss) / (size - _bytes(study, less)))
+    draft = study.draft(plans)
+    most = max(_prototypes(study, plan) for plan in plans)
+    kept = f"{counted(len(plans), 'view')} and {counted(most, 'prototype')} a class"
+    job.say(f"cut to {kept} to fit the board: {_cost(whole, draft)}")
     return draft
 
 
-def _shrink(study: Study, chosen: Choice, room: int, job: Job) -> Choice:
-    """Drops views, prototypes and directions, each time where a byte saved costs least."""
-    start = _bytes(study, chosen)
-    while (size := _bytes(study, chosen)) > room:
-        job.progress("Fitting the model to the board", start - size, start - room)
-        options = [less for less in _smaller(study, chosen) if _bytes(study, less) < size]
-        if not options:
-            break
-        loss = _loss(study, chosen)
-        chosen = min(options, key=lambda less: (_loss(study, less) - loss) / (size - _bytes(study, less)))
-    return chosen
+def _smaller(study: Study, plans: list[Plan]) -> Iterator[list[Plan]]:
+    """The drift view always stays, since one sitting cannot show its worth."""
+    for at, plan in enumerate(plans):
+        before, after = plans[:at], plans[at + 1 :]
+        if plan.name != "drift" and len(plans) > 1:
+            yield before + after
+        if (count := _prototypes(study, plan)) > 1:
+            yield [*before, replace(plan, prototypes=count * 3 // 5), *after]
+        if (count := study.view(plan)["basis"].shape[1]) > 1:
+            yield [*before, replace(plan, directions=count * 3 // 5), *after]
 
 
-def _refill(study: Study, chosen: Choice, plans: list[Plan], room: int) -> Choice:
-    """The last cut may have left room for something that is worth having."""
-    while options := [more for more in _larger(study, chosen, plans) if _bytes(study, more) <= room]:
-        best = min(options, key=lambda more: _loss(study, more))
-        if _loss(study, best) > (1 - WORTH) * _loss(study, chosen):
-            break
-        chosen = best
-    return chosen
+def _prototypes(study: Study, plan: Plan) -> int:
+    return int(study.view(plan)["table"].shape[1]) // len(study.labels)
 
 
-def _smaller(study: Study, chosen: Choice) -> Iterator[Choice]:
-    """A view for each kind of drift always stays, since one sitting cannot show their worth."""
-    gain = [index for index in sorted(chosen) if chosen[index].unit == "gain"]
-    offset = [index for index in sorted(chosen) if "difference" in chosen[index].parts]
-    for index, plan in chosen.items():
-        if len(chosen) > 1 and index not in gain[:1] + offset[:1]:
-            yield {other: kept for other, kept in chosen.items() if other != index}
-        for key, count in _counts(study, plan).items():
-            if count > 1:
-                yield chosen | {index: plan.model_copy(update={key: count * 3 // 5})}
+def _bytes(study: Study, plans: list[Plan]) -> int:
+    return sum(stage_bytes([study.view(plan)]) + LOOK_BYTES * len(study.columns.points) for plan in plans)
 
 
-def _larger(study: Study, chosen: Choice, plans: list[Plan]) -> Iterator[Choice]:
-    for index, whole in enumerate(plans):
-        plan = chosen.get(index, whole.model_copy(update={"prototypes": 1, "directions": 4}))
-        yield chosen | {index: plan}
-        for key, count in _counts(study, plan).items():
-            for more in (count + 1, 2 * count + 1):
-                yield chosen | {index: plan.model_copy(update={key: min(more, getattr(whole, key))})}
-
-
-def _counts(study: Study, plan: Plan) -> dict[str, int]:
-    view = study.view(plan)
-    return {"prototypes": view["table"].shape[1] // len(study.labels), "directions": view["basis"].shape[1]}
-
-
-def _bytes(study: Study, chosen: Choice, working: bool = True) -> int:
-    """Any model works on each channel once, so only the columns beyond those are charged for."""
-    total = -working * WORK_A_COLUMN * len(study.front[0]["gain"])
-    for view in map(study.view, chosen.values()):
-        columns, prototypes = len(view["basis"]), view["table"].shape[1]
-        total += VIEW_BYTES + COLUMN_BYTES * columns + sum(view[key].nbytes for key in ("table", "basis"))
-        total += working * (WORK_A_COLUMN * columns + WORK_A_PROTOTYPE * prototypes)
-    return total
-
-
-def _loss(study: Study, chosen: Choice) -> float:
-    held = study.held(list(chosen.values()))
-    thinned = np.mean([np.log(_counts(study, plan)["prototypes"]) for plan in chosen.values()])
-    return validation.weigh(held.logs[:, 0], held.truth, held.sittings)[1] * np.exp(-THINNING * thinned)
-
-
-def _kept(study: Study, chosen: Choice) -> str:
-    most = max(_counts(study, plan)["prototypes"] for plan in chosen.values())
-    return f"{len(chosen)} view{'s' * (len(chosen) > 1)} and {most} prototype{'s' * (most > 1)} a class"
+def _loss(study: Study, plans: list[Plan]) -> float:
+    thinned = np.mean([np.log(_prototypes(study, plan)) for plan in plans])
+    return float(study.weigh(plans)[1] * np.exp(-THINNING * thinned))
 
 
 def _cost(whole: Draft, draft: Draft) -> str:

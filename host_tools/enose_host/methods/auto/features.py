@@ -1,140 +1,99 @@
-"""The stages before `match`, and the summaries that they make of recordings."""
+"""The stages before `prototypes`, and the summaries that they make of recordings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import median_filter
 
-from enose.model.chain import Chain
-from enose.model.stages.prototypes import standardise
 from enose.types import Table
 from enose_host.data.prediction import outputs
 from enose_host.data.recording import Array, Recording
-from enose_host.methods.auto.settings import Plan
 
-LEVELS = ("mean", "pattern", "difference", "direction", "first", "last", "low", "high")
-KNEE = 0.1  # of a channel's usual size
-NOISE = 2  # times its step from row to row in quiet recordings
-WEAK = 0.5  # of its size in the weakest class
-CROSSING = 8  # times its reach to the other side of zero
-STILL = 0.02  # of the response: first rows that move by more are not clean air
+PARTS = ["mean", "opening", "closing", "slope", "bend", "twist", "spread", "roughness"]
+KNEE_QUANTILE = 0.1  # of the exposures' sizes
+NOISE = 2  # times a channel's step from row to row in quiet recordings
+CROSSING = 8  # times a channel's reach to the other side of zero
 SPIKY = 0.1  # of the recordings: with spikes in more, the model filters them out
 LEAST_SPIKY_ROWS = 16  # in fewer, a real peak can be one row wide
-FAINT = 0.05  # of the usual response
-AIR_LIMIT = 0.25  # the least drift of clean air, as a logarithm, that calls for calibration
-STRAIGHT = 1 / 64  # levels are logarithms already: this keeps them where asinh is a line
-LARGEST_RIDGE = 10.0
-LEAST_SPREAD = 1e-5  # a smaller variation in a logarithm is float32's rounding
+MOST_SAMPLED = 200  # recordings that show a channel's noise, sign and spikes
 
 
-def front(recordings: Sequence[Recording], baseline_rows: int) -> list[Table]:
-    """The stages before `summary`."""
-    gain = 1 / _knees(recordings)
-    logs = {"kind": "signed_log", "gain": gain, "air": None, "air_limit": AIR_LIMIT}
-    stages: list[Table] = [logs, {"kind": "despike"}] if _spiky(recordings, logs) else [logs]
+def front(
+    recordings: Sequence[Recording], baseline_rows: int, knee: float, parts: list[str], looks: list[int]
+) -> list[Table]:
+    """The stages up to `summary`."""
+    sample = [one.exposure for one in recordings[:: -(-len(recordings) // MOST_SAMPLED)]]
+    crossing = _crossing(sample)
+    gain = 1 / _knees(recordings, sample, crossing, knee)
+    stages: list[Table] = [{"kind": "despike"}] if _spiky(sample, gain) else []
+    stages += [
+        {"kind": "signed_log", "gain": gain},
+        {"kind": "summary", "parts": parts, "looks": looks, "copies": 1},
+    ]
     if not baseline_rows:
         return stages
-    air = np.array([clean_air(one.baseline[-baseline_rows:], [logs]) for one in recordings])
-    logs |= {"air": air.mean(axis=0), "air_limit": AIR_LIMIT + 2 * float(np.sqrt(air.var(axis=0).mean()))}
-    return [*stages, {"kind": "baseline", "rows": baseline_rows}]
+    air = baselines(recordings, baseline_rows)
+    scaled = (crossing <= 0) & (air.min(axis=0) * air.max(axis=0) > 0)
+    usual = np.median(air, axis=0)
+    correction = {"air": usual, "today": usual, "scaled": scaled.tolist(), "rows": baseline_rows, "copies": 2}
+    return with_correction(stages, correction)
 
 
-def _spiky(recordings: Sequence[Recording], logs: Table) -> bool:
-    """Whether many recordings have a single reading far outside all that their channel otherwise does."""
-    rows = [Chain([logs]).run(one.exposure) for one in recordings if len(one.exposure) >= LEAST_SPIKY_ROWS]
-    if not rows:
-        return False
-    smooth = [median_filter(one, (3, 1), mode="mirror") for one in rows]
-    ranges = np.array([np.ptp(one, axis=0) for one in smooth])
-    jumps = np.array([np.abs(one - even).max(axis=0) for one, even in zip(rows, smooth, strict=True)])
-    spiked = (ranges > 0) & (jumps > 2 * ranges + np.median(ranges, axis=0))
-    return bool(spiked.any(axis=1).sum() > max(2, SPIKY * len(recordings)))
+def with_correction(stages: list[Table], correction: Table) -> list[Table]:
+    """The stages with `air_correction` before their logarithm, and with its copies after it."""
+    copies, changed = correction["copies"], []
+    for stage in stages:
+        if stage["kind"] == "signed_log":
+            gain = np.tile(stage["gain"][: len(correction["air"])], copies)
+            changed += [{"kind": "air_correction"} | correction, stage | {"gain": gain}]
+        elif stage["kind"] != "air_correction":
+            changed.append(stage | {"copies": copies} if "copies" in stage else stage)
+    return changed
 
 
-def _knees(recordings: Sequence[Recording]) -> Array:
-    """Where a logarithm turns straight: below its usual size and weakest class, above its noise."""
-    sizes = np.array([np.abs(one.exposure).mean(axis=0) for one in recordings])
-    labels = np.array([one.label for one in recordings])
-    weakest = np.min([sizes[labels == label].mean(axis=0) for label in set(labels)], axis=0)
-    usual = np.maximum(np.median(sizes, axis=0), 0.01 * sizes.mean(axis=0))
-    knees = np.clip(WEAK * weakest, KNEE * usual / 50, KNEE * usual)
-    steps = [np.diff(one.exposure, axis=0).std(axis=0) for one in recordings if len(one.exposure) > 2]
-    noise = np.quantile(steps, 0.25, axis=0) if steps else 0
-    least = np.maximum(NOISE * noise, CROSSING * _crossing(recordings))
-    return np.where(usual > 1e-30, np.maximum(knees, least), 1)
+def baselines(recordings: Sequence[Recording], rows: int) -> Array:
+    """Each recording's clean air: (recordings, channels)."""
+    return np.array([np.median(one.baseline[-rows:], axis=0) for one in recordings])
 
 
-def _crossing(recordings: Sequence[Recording]) -> Array:
-    """How far a channel goes to its rarer side of zero. Where it does, zero is no floor for a logarithm."""
-    ends = [np.quantile(one.exposure, [0.05, 0.95], axis=0) for one in recordings]
-    low, high = np.quantile(np.concatenate(ends), [0.05, 0.95], axis=0)
-    return np.minimum(-low, high)
+def log_gain(stages: list[Table], channels: int) -> Array:
+    """What each channel is multiplied by before its logarithm."""
+    return np.asarray(next(one["gain"] for one in stages if one["kind"] == "signed_log")[:channels], float)
 
 
-def clean_air(rows: Array, specs: list[Table]) -> Array:
-    """The level of some rows, after the stages up to `logs`."""
-    return np.median(Chain(specs).run(rows), axis=0)
-
-
-def common_start(recordings: Sequence[Recording], logs: Table) -> list[float] | None:
-    """The level of the first rows, where exposures start alike and still, and then move off: clean air."""
-    first = np.array([clean_air(one.exposure[:3], [logs]) for one in recordings])
-    moved = np.array([clean_air(one.exposure, [logs]) for one in recordings]) - first
-    soon = np.array([clean_air(one.exposure[:6][-3:], [logs]) for one in recordings]) - first
-    alike = np.mean(moved**2) > 4 * first.var(axis=0).mean()
-    chance = 3 * soon.var(axis=0).mean() / len(soon)
-    still = np.mean(soon.mean(axis=0) ** 2) < STILL**2 * np.mean(moved**2) + chance
-    return first.mean(axis=0).round(4).tolist() if alike and still else None
-
-
-def summary(
-    recordings: Sequence[Recording], before: list[Table], parts: list[str], looks: list[int]
-) -> Table:
-    relative = before[-1]["kind"] == "baseline"
-    spec = {"kind": "summary", "parts": ["mean"], "looks": [], "relative": relative, "faint": 0.0}
-    means = summarise(recordings, [*before, spec])[0]
-    usual = float(np.median(np.linalg.norm(means if relative else np.sinh(means), axis=1)))
-    return spec | {"parts": parts, "looks": looks, "faint": FAINT * usual + 1e-9}
-
-
-def summarise(recordings: Sequence[Recording], specs: list[Table]) -> Array:
-    """(looks, recordings, columns), by the firmware's stages. NaN where a recording ends before a look."""
-    width = len(specs[-1]["parts"]) * len(recordings[0].channels)
-    found = np.full((1 + len(specs[-1]["looks"]), len(recordings), width), np.nan)
-    for index, rows in enumerate(outputs(specs, recordings)):
-        found[rows[:, -1].astype(int), index] = rows[:, :-1]
+def summarise(recordings: Sequence[Recording], stages: list[Table]) -> Array:
+    """(copies, looks, recordings, columns), by the firmware's stages. NaN where a recording ends too soon."""
+    summary = stages[-1]
+    width = len(summary["parts"]) * len(recordings[0].channels)
+    found = np.full((summary["copies"], 1 + len(summary["looks"]), len(recordings), width), np.nan)
+    for index, rows in enumerate(outputs(stages, recordings)):
+        found[np.arange(len(rows)) % summary["copies"], rows[:, -1].astype(int), index] = rows[:, :-1]
     return found
 
 
-@dataclass
-class Summaries:
-    """The training recordings' summaries, with every part once."""
+def _knees(recordings: Sequence[Recording], sample: list[Array], crossing: Array, share: float) -> Array:
+    """Where each channel's logarithm turns straight: below its weak exposures, but above its noise."""
+    sizes = np.array([np.abs(one.exposure).mean(axis=0) for one in recordings])
+    weak = share * np.maximum(np.quantile(sizes, KNEE_QUANTILE, axis=0), 0.002 * sizes.mean(axis=0))
+    steps = [np.diff(rows, axis=0).std(axis=0) for rows in sample if len(rows) > 2]
+    noise = np.quantile(steps, 0.25, axis=0) if steps else 0
+    return np.where(weak > 1e-30, np.maximum(weak, np.maximum(NOISE * noise, CROSSING * crossing)), 1)
 
-    parts: list[str]
-    rows: Array  # (looks, recordings, columns)
-    classes: Array
 
-    def scaling(self, plan: Plan) -> tuple[Table, float]:
-        """What `standardise` needs for a view's columns, and the view's ridge in the units that it gives."""
-        rows = self._columns(plan)[0]
-        level = np.repeat([part in LEVELS for part in plan.parts], rows.shape[1] // len(plan.parts))
-        # Sizes and shapes grow with concentration, so they get a logarithm too.
-        knee = 0.25 * np.median(np.abs(rows), axis=0) + 0.02 * np.abs(rows).mean(axis=0) + LEAST_SPREAD
-        squash = np.where(level, STRAIGHT, 1 / knee)
-        squashed, varies = np.arcsinh(rows * squash), rows.std(axis=0) > LEAST_SPREAD
-        spread, ridge = squashed.std(axis=0), plan.ridge
-        if plan.unit == "gain" and varies.any():
-            spread = np.sqrt(np.mean(spread[varies] ** 2))
-            ridge = min(ridge * (STRAIGHT / spread) ** 2, LARGEST_RIDGE)
-        gain = varies / np.where(varies, spread, 1)
-        return {"squash": squash, "centre": squashed.mean(axis=0), "gain": gain}, float(f"{ridge:.4g}")
+def _crossing(sample: list[Array]) -> Array:
+    """How far a channel goes to its rarer side of zero. Where it does, zero is no floor for a logarithm."""
+    rows = np.concatenate([rows[:: 1 + len(rows) // 50] for rows in sample])
+    low, high = np.quantile(rows, [0.03, 0.97], axis=0)
+    return np.minimum(-low, high)
 
-    def points(self, plan: Plan) -> tuple[Array, Plan]:
-        """A view's standardised summaries, and its plan in their units."""
-        scale, ridge = self.scaling(plan)
-        return standardise(self._columns(plan), **scale), plan.model_copy(update={"ridge": ridge})
 
-    def _columns(self, plan: Plan) -> Array:
-        blocks = np.split(self.rows, len(self.parts), axis=2)
-        return np.concatenate([blocks[self.parts.index(part)] for part in plan.parts], axis=2)
+def _spiky(sample: list[Array], gain: Array) -> bool:
+    """Whether many recordings have a single reading far outside all that their channel otherwise does."""
+    logs = [np.arcsinh(rows * gain) for rows in sample if len(rows) >= LEAST_SPIKY_ROWS]
+    if not logs:
+        return False
+    smooth = [median_filter(one, (3, 1), mode="mirror") for one in logs]
+    ranges = np.array([np.ptp(one, axis=0) for one in smooth])
+    jumps = np.array([np.abs(one - even).max(axis=0) for one, even in zip(logs, smooth, strict=True)])
+    spiked = (ranges > 0) & (jumps > 2 * ranges + np.median(ranges, axis=0))
+    return bool(spiked.any(axis=1).sum() > max(2, SPIKY * len(sample)))

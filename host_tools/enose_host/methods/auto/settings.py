@@ -1,38 +1,33 @@
+"""The settings of `auto`. Their values and meanings are in models/auto.toml."""
+
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from enose.types import Table
 from enose_host.training.recipes import RecipeSettings
 
-Part = Literal[
-    "mean", "pattern", "difference", "direction", "first", "last", "low", "high",
-    "spread", "roughness", "slope", "bend",
-]  # fmt: skip
+ViewName = Literal["level", "course", "shape", "drift"]
 Share = Annotated[float, Field(gt=0, lt=1)]
+RETIRED = ("views", "level_views", "offset_views", "known_share", "impostor_cost")  # of release 0.1.0
 
 
-class Plan(RecipeSettings):
-    """What a view is made of."""
-
-    parts: tuple[Part, ...] = Field(min_length=1)
-    ridge: PositiveFloat
-    prototypes: PositiveInt
-    unit: Literal["spread", "gain"] = "spread"
-    directions: PositiveInt = 48  # the most that the metric discounts
-
-
-class Limits(RecipeSettings):
-    """When a smell gets a name."""
-
-    sure: Share
-    sure_early: Share
-    known_share: Share
-    impostor_cost: PositiveFloat
-
-
-class Settings(Limits):
+class Settings(RecipeSettings):
     baseline_rows: NonNegativeInt
     looks: list[Share]
-    views: list[Plan] = Field(min_length=1)
-    level_views: list[Plan] = Field(min_length=1)
-    offset_views: list[Plan]
+    knee: PositiveFloat
+    ridge: PositiveFloat
+    drift: NonNegativeFloat
+    pull: float = Field(ge=0, le=1)
+    prototypes: PositiveInt
+    weights: dict[ViewName, PositiveFloat] = Field(min_length=1)
+    near: PositiveFloat
+    explained: PositiveFloat
+    usual_lead: NonNegativeFloat
+    sure: Share
+    sure_early: Share
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, values: Table) -> Table:
+        return {key: value for key, value in values.items() if key not in RETIRED}

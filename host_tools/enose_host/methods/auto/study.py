@@ -9,56 +9,72 @@ from enose.types import Table
 from enose_host.data.folds import Fold
 from enose_host.data.recording import Array
 from enose_host.methods.auto import validation, views
-from enose_host.methods.auto.features import Summaries
-from enose_host.methods.auto.settings import Plan, Settings
+from enose_host.methods.auto.columns import Columns
+from enose_host.methods.auto.settings import Settings
 from enose_host.methods.auto.validation import Held
-from enose_host.tasks.classifier import KIND
+from enose_host.methods.auto.views import Plan
+from enose_host.tasks.classifier import KIND, alike
 from enose_host.training.job import Draft
 
 
 @dataclass
 class Study:
     labels: list[str]
+    classes: Array
     front: list[Table]  # the stages up to `summary`
-    table: Summaries
+    air: Table  # the `air` and `air_limit` of the last stage
+    columns: Columns
     folds: list[Fold]  # none where there is too little to validate
-    sittings: int  # that the folds hold out whole, or else 1
     settings: Settings
-    about: Table
     _views: dict[Plan, Table] = field(default_factory=dict)
     _logs: dict[Plan, Array] = field(default_factory=dict)
 
     def view(self, plan: Plan) -> Table:
         if plan not in self._views:
-            points, scaled = self.table.points(plan)
-            self._views[plan] = views.fit(points[0], self.table.classes, scaled)
+            self._views[plan] = self._fit(plan, self.columns.points[0], self.classes)
         return self._views[plan]
 
     def held(self, plans: Sequence[Plan]) -> Held:
-        """Without folds, these are the training points' own distances."""
         for plan in set(plans) - set(self._logs):
-            self._logs[plan] = (
-                validation.held_logs(self.table, plan, self.folds)
-                if self.folds
-                else views.log_distances(self.view(plan), self.table.points(plan)[0][0], len(self.labels))[
-                    None
-                ]
-            )
-        tested = [index for _, test in self.folds for index in test] or slice(None)
-        return Held(np.array([self._logs[plan] for plan in plans]), self.table.classes[tested], self.sittings)
+            nothing = np.zeros((len(self.columns.points), 0, len(self.labels)))
+            self._logs[plan] = np.concatenate([nothing, *(self._tested(plan, *one) for one in self.folds)], 1)
+        truth = self.classes[[index for _, test in self.folds for index in test]]
+        return Held([plan.name for plan in plans], np.array([self._logs[plan] for plan in plans]), truth)
+
+    def weigh(self, plans: Sequence[Plan]) -> tuple[Array, float]:
+        """The views' weights, and their held-out loss."""
+        prior = validation.prior_weights([plan.name for plan in plans], self.settings)
+        return validation.weigh(self.held(plans), prior) if self.folds else (prior.round(3), 1.0)
 
     def draft(self, plans: Sequence[Plan]) -> Draft:
-        held = self.held(plans)
-        looks = (validation.looks if self.folds else validation.unvalidated)(held, self.settings)
-        parts = [part for plan in plans for part in plan.parts]
-        fitted, at = [], 0
-        for plan in plans:
-            fitted.append(self.view(plan) | {"at": at})
-            at += len(self.view(plan)["basis"])
-        relative = self.front[-1]["relative"]
-        match = {"kind": "prototypes", "classes": len(self.labels), "views": fitted, "looks": looks}
-        scales = [self.table.scaling(plan)[0] for plan in plans]
-        match |= {key: np.concatenate([scale[key] for scale in scales]) for key in scales[0]}
-        stages = [*self.front[:-1], self.front[-1] | {"parts": parts}, match | {"watch": not relative}]
-        about = {"validation": round(held.accuracy(looks[0]["weights"]), 3) if self.folds else None}
-        return Draft(KIND, stages, self.labels, needs_baseline=relative, about=about | self.about)
+        held, (weights, _) = self.held(plans), self.weigh(plans)
+        final = validation.final_look(held, weights, self.columns.points.shape[2], self.settings)
+        early = [validation.early_look(held, at, final, self.settings) for at in range(1, held.logs.shape[1])]
+        best = held.costs(weights).argmin(axis=1)
+        last = {
+            "kind": "prototypes",
+            "classes": len(self.labels),
+            "channels": self.columns.channels,
+            "copies": self.front[-1]["copies"],
+            "views": [self.view(plan) for plan in plans],
+            "looks": [final, *early],
+            "alike": alike.swapped(held.truth.tolist(), best.tolist()),
+        }
+        about = {"validation": round(float(np.mean(best == held.truth)), 3) if self.folds else None}
+        stages = [*self.front, last | self.columns.scale | self.air]
+        return Draft(KIND, stages, self.labels, needs_baseline=self.air["air"] is not None, about=about)
+
+    def _fit(self, plan: Plan, points: Array, classes: Array) -> Table:
+        return views.fit(
+            points, classes, plan, self.columns.leeway(plan.name, self.settings), self.settings.pull
+        )
+
+    def _tested(self, plan: Plan, training: list[int], test: list[int]) -> Array:
+        """One fold's log distances: (looks, recordings, classes)."""
+        present, classes = np.unique(self.classes[training], return_inverse=True)
+        view = self._fit(plan, self.columns.points[0, training], classes)
+        known = views.log_distances(view, self.columns.points[:, test], len(present))
+        # A class that this fold lacks is put just beyond the farthest that it has.
+        logs = np.repeat(known.max(axis=2, keepdims=True) + 1, len(self.labels), axis=2)
+        logs[:, :, present] = known
+        return logs

@@ -11,11 +11,11 @@ from enose_host.data.prediction import outputs
 from enose_host.data.recording import Array, Recording
 from enose_host.methods import on_first_use
 from enose_host.methods.dms import cropping
-from enose_host.tasks.classifier import KIND
+from enose_host.tasks.classifier import KIND, alike
 from enose_host.tasks.classifier.labels import classes_of
 from enose_host.training.job import Draft, Job
 
-ONE_DAY_SHARE = 0.8
+LEAST_SHARE = 0.45  # of the way to the nearest other class: a third smell may lie halfway
 
 analyse = on_first_use("dms.comparison", "analyse")
 
@@ -33,6 +33,11 @@ def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
     mean, components = cropping.principal_components(points, settings.variance)
     centred = (points - mean) / np.sqrt(len(mean))
     places = np.concatenate([np.linspace(-1, 1, last - first) for first, last in crop["parts"]])
+    distances = euclidean_distances(centred)
+    np.fill_diagonal(distances, np.inf)
+    repeated = np.bincount(classes)[classes] > 1
+    confused = alike.swapped(classes[repeated].tolist(), classes[distances.argmin(axis=1)][repeated].tolist())
+    alike.report(job, labels, confused)
     vote = {
         "kind": "nearest_scan",
         "mean": mean,
@@ -42,26 +47,24 @@ def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
         "k": settings.k,
         "threshold": settings.threshold,
         "places": places,
-        "reach": np.array([*_reach(recordings, points, classes, places, settings.reach)]),
+        "alike": confused,
+        "reach": np.array([*_reach(points, distances, classes, places, settings.reach)]),
     }
     return Draft(KIND, [crop, vote], labels, any_period=True, about={"components": len(components)})
 
 
 def _reach(
-    scans: list[Recording], points: Array, classes: Array, places: Array, multiple: float
+    points: Array, distances: Array, classes: Array, places: Array, multiple: float
 ) -> Iterator[float]:
     """How far from each class a scan of it may lie.
 
     Repeats show that, but those of one day show too little of it, and one scan none. So the reach is also at
-    least a share of the way to the nearest other class, which shrinks as days are added.
+    least a share of the way to the nearest other class.
     """
     lengths = points / np.sqrt(points.shape[1])
-    distances = euclidean_distances(lengths)
-    np.fill_diagonal(distances, np.inf)
-    days = cropping.days(scans)[1]
     for index in range(classes.max() + 1):
         own = np.flatnonzero(classes == index)
         pairs = zip(own, own[distances[own][:, own].argmin(axis=1)], strict=True)
         repeats = np.quantile([mismatch(points[a], lengths[a] - lengths[b], places) for a, b in pairs], 0.9)
         others = np.median(distances[own][:, classes != index].min(axis=1))
-        yield max(multiple * repeats, ONE_DAY_SHARE * others / np.sqrt(len(set(days[own]))))
+        yield max(multiple * repeats, LEAST_SHARE * others)

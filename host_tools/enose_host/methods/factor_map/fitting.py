@@ -8,7 +8,7 @@ from enose_host.data.recording import Array, Recording
 from enose_host.methods.factor_map.settings import Settings
 from enose_host.methods.factor_map.traces import Traces, fit_traces
 from enose_host.methods.factor_map.windows import MIN_SITTINGS, Fitter, Window, make_folds
-from enose_host.tasks.classifier import KIND
+from enose_host.tasks.classifier import KIND, alike
 from enose_host.tasks.classifier.labels import classes_of, with_baselines
 from enose_host.training.job import Draft, Job
 from enose_host.training.packing import stage_bytes
@@ -36,6 +36,7 @@ class FactorMaps:
             "kind": "posterior_odds",
             "windows": [one.spec for one in self.windows],
             "min_share": self.min_share,
+            "alike": self.windows[0].confused,
         }
         chosen = self.windows[0]
         about = {
@@ -51,7 +52,9 @@ class FactorMaps:
 
 
 def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
-    return fit_maps(_numbered_as_one(recordings, job), settings, job).draft()
+    fitted = fit_maps(_numbered_as_one(recordings, job), settings, job)
+    alike.report(job, fitted.labels, fitted.windows[0].confused)
+    return fitted.draft()
 
 
 def _numbered_as_one(recordings: list[Recording], job: Job) -> list[Recording]:

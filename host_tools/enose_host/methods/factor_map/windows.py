@@ -1,6 +1,6 @@
 """Fitting and validating one window of the `odds` stage: the first so many bins of every trace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from enose_host.methods.factor_map import likelihood
 from enose_host.methods.factor_map.decomposition import decompose
 from enose_host.methods.factor_map.settings import Settings
 from enose_host.methods.factor_map.traces import MIN_NOISE, Traces, noise
+from enose_host.tasks.classifier import alike
 
 HELD_OUT = 150  # folds are dealt again until about this many recordings have been held out
 MAX_DEALS = 4
@@ -34,6 +35,7 @@ class Window:
     profiles: Array  # C, (bins, p)
     loss: float  # on held-out data: lower is better
     accuracy: float | None  # on held-out recordings, where there are any and two classes or more
+    confused: alike.Pairs = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ class Fitter:
             belief = float(expit(spec["temper"] * (others + spec["prior"])).mean())
             return Window(spec, profiles, belief + FACTOR_COST * factors, None)
         loss += DRIFT_WEIGHT * likelihood.temper(others, truth)[1]
-        return Window(spec, profiles, loss, float(np.mean(densities.argmax(axis=1) == truth)))
+        confused = alike.swapped(truth[: len(once)].tolist(), once.argmax(axis=1).tolist())
+        return Window(spec, profiles, loss, float(np.mean(densities.argmax(axis=1) == truth)), confused)
 
     def _projection(self, profiles: Array) -> tuple[Array, int]:
         """The matrix from a trace to N Gamma and its level, and how many columns the level takes."""

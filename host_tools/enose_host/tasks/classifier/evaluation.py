@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.data import folds
 from enose_host.data.recording import Recording
-from enose_host.tasks.classifier import leaks, scores
+from enose_host.tasks.classifier import alike, leaks, scores
 from enose_host.tasks.classifier.scores import Outcome, Rate
 from enose_host.training.job import Job
 from enose_host.training.recipes import Recipe
@@ -33,6 +34,16 @@ class Scorecard:
             return Rate.of([outcome.status == "decided" for outcome in self.outcomes if outcome.trained])
         return scores.accuracy(self.outcomes)
 
+    @cached_property
+    def alike(self) -> list[list[str]]:
+        """The groups of classes that were often taken for each other."""
+        trained = [outcome for outcome in self.outcomes if outcome.trained]
+        spelt = {label.casefold(): label for outcome in trained for label in outcome.judge.model.labels}
+        places = {key: index for index, key in enumerate(spelt)}
+        truth = [places[str(outcome.recording.label).casefold()] for outcome in trained]
+        best = [places[outcome.best.casefold()] for outcome in trained]
+        return alike.groups(list(spelt.values()), alike.swapped(truth, best))
+
     def lines(self) -> list[tuple[str, str]]:
         """The summary, as names and values."""
         trained = [outcome for outcome in self.outcomes if outcome.trained]
@@ -47,7 +58,10 @@ class Scorecard:
                 ("Accuracy", str(self.accuracy)),
                 ("Verdicts", f"{len(decided)} decided, {undecided} undecided, {unknown} unknown"),
                 ("Right when decided", str(Rate.of(decided))),
+                ("Among the candidates", str(Rate.of([outcome.listed for outcome in trained]))),
             ]
+        if self.alike:
+            lines.append(("Cannot keep apart", alike.in_words(self.alike)))
         if untrained := [outcome.status == "decided" for outcome in self.outcomes if not outcome.trained]:
             lines.append(("Untrained smells named", str(Rate.of(untrained))))
         if self.without_baseline:
@@ -83,10 +97,11 @@ class Scorecard:
                 for one in self.controls
                 if one.rate
             ],
+            "alike": self.alike,
             "cautions": self.cautions(),
             "results": [
                 {"file": one.recording.source, "truth": one.recording.label}
-                | {key: getattr(one, key) for key in ("status", "label", "best", "confidence")}
+                | {key: getattr(one, key) for key in scores.FIELDS}
                 for one in self.outcomes
             ],
         }

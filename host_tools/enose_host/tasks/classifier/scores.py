@@ -12,6 +12,8 @@ from enose_host.training.job import Job
 from enose_host.training.recipes import Recipe
 from enose_host.training.train import train
 
+FIELDS = ("status", "label", "best", "confidence", "candidates", "reason")
+
 
 @dataclass
 class Outcome:
@@ -21,10 +23,16 @@ class Outcome:
     label: str | None
     best: str
     confidence: float
+    candidates: list[str]
+    reason: str | None
 
     @property
     def right(self) -> bool:
         return self.best.casefold() == str(self.recording.label).casefold()
+
+    @property
+    def listed(self) -> bool:
+        return str(self.recording.label).casefold() in map(str.casefold, self.candidates)
 
     @property
     def trained(self) -> bool:
@@ -67,7 +75,7 @@ def run(
         judge = Judge(train([recordings[i] for i in training], recipe, job.quiet(name)))
         for index in test:
             result = judge(recordings[index])
-            fields = (result[key] for key in ("status", "label", "best", "confidence"))
+            fields = (result[key] for key in FIELDS)
             outcomes.append(Outcome(recordings[index], judge, *fields))
     return outcomes
 

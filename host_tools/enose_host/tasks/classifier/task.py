@@ -75,20 +75,25 @@ class ClassifierTask(Task):
         usable = [one for one in parts if len(one.exposure) or len(one.baseline)]
         if not usable:
             raise EnoseError("these recordings have no baseline or sample row with a value in every channel")
-        revised = adapt(model, usable, job, options["clean_air"])
+        revised = adapt(model, usable, job, options["clean_air"], options["trust_labels"])
         return revised, _gain(revised.about()["calibration"])
 
 
 def _gain(record: Table) -> str:
-    if not record["held_out"]:
-        return "Nothing could be held out to measure the gain: that takes two labelled exposures."
-    advice = (
-        " That is still poor: record about three exposures of each class." if record["after"] < 0.5 else ""
-    )
-    return (
-        f"On {counted(record['held_out'], 'new recording')}, each held out in turn: "
-        f"{record['before']:.0%} right before, {record['after']:.0%} after.{advice}"
-    )
+    """What a calibration did, and what could be measured of it."""
+    lines = [f"Added {listed(record['added'])}."] if record["added"] else []
+    if not record["recordings"]:
+        return "The model now knows this clean air. Measuring the gain takes labelled exposures."
+    tested = counted(record["tested"], "new recording")
+    if "after" in record:
+        before, after = record["before"], record["after"]
+        lines.append(f"On {tested}, each held out in turn: {before:.0%} right before, {after:.0%} after.")
+        if after < 0.5:
+            lines.append("That is still poor: record about three exposures of each class.")
+    elif record["tested"]:
+        lines.append(f"On {tested}: {record['before']:.0%} right before.")
+        lines.append("Measuring the gain takes two exposures of a class.")
+    return " ".join(lines)
 
 
 TASK = ClassifierTask()

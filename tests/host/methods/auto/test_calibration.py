@@ -28,9 +28,7 @@ def fitted(recordings, **options):
 
 def by_level(recordings):
     """A model without the views of shape, which would name the smells after any change of gain."""
-    auto = recipes.load("auto")
-    settings = auto.settings.model_copy(update={"views": auto.settings.level_views})
-    return train(recordings, replace(auto, settings=settings), Job())
+    return train(recordings, recipes.load("auto").changed(weights={"level": 6.0}), Job())
 
 
 def drifted(recordings):
@@ -58,7 +56,7 @@ def due_after(model, recordings):
 
 @pytest.fixture(scope="module")
 def model():
-    return by_level(smells.exposures(5) + air(5, 0))
+    return fitted(smells.exposures(5) + air(5, 0))
 
 
 LATER = drifted(smells.exposures(5, seed=2))
@@ -103,7 +101,7 @@ def test_clean_air_alone_serves_where_exposures_start_in_it():
     def unmarked(seed):
         return [replace(one, phase=None) for one in smells.exposures(5, seed, baseline=10)]
 
-    model = by_level(unmarked(0))
+    model = fitted(unmarked(0))
     assert named(model, drifted(unmarked(1))) < 0.2
     assert named(calibrate(model, drifted(air(4, 1)), Job()), drifted(unmarked(1))) >= 0.9
 
@@ -113,18 +111,57 @@ def test_exposures_that_start_on_their_way_up_are_not_taken_for_clean_air():
         calibrate(fitted(smells.exposures(5)), air(2, 1), Job())
 
 
-def test_one_class_does_not_set_the_weights_for_all(model):
-    revised = calibrate(model, drifted(smells.exposures(10, seed=1)[:10]), Job())
-    weights = [one.stages[-1]["looks"][0]["weights"] for one in (model, revised)]
-    assert weights[0] == weights[1] and named(revised, LATER) >= 0.9
+@pytest.mark.parametrize("drift", [lambda x: x * GAINS, lambda x: x + (6, -5, 4, -6), lambda x: x])
+def test_clean_air_never_makes_a_model_worse(model, drift):
+    def today(recordings):
+        return [replace(one, values=drift(one.values)) for one in recordings]
+
+    later, clean = today(smells.exposures(5, seed=2)), today(air(4, 1))
+    fouled = [replace(one, values=one.values * (1.2, 1, 0.9, 1)) for one in clean]
+    assert named(calibrate(model, clean, Job()), later) >= 0.9
+    assert named(calibrate(model, fouled, Job()), later) >= named(model, later)
+
+
+def test_one_exposure_adds_a_class():
+    recordings = smells.exposures(5, baseline=10)
+    model, fresh = fitted(recordings[5:]), smells.exposures(5, seed=1, baseline=10)
+    revised = calibrate(model, recordings[:1], Job())
+    assert revised.labels == ["mint", "smoke", "lemon"] and revised.about()["calibration"]["added"] == [
+        "lemon"
+    ]
+    assert named(model, fresh[:5]) == 0 and named(revised, fresh) >= 0.9
+
+
+def test_a_new_class_that_smells_like_an_old_one_gets_a_note(model):
+    said = []
+    calibrate(model, [replace(smells.exposures(1, seed=1)[0], label="lime")], Job(say=said.append))
+    assert said == ["the new class lime smells like lemon: the model may confuse them"]
+
+
+@pytest.mark.parametrize("others", [0, 2])
+def test_a_wrong_label_is_refused_while_the_rest_still_match(others):
+    model, new = fitted(smells.exposures(5, baseline=10)), smells.exposures(1, seed=1, baseline=10)
+    given = [replace(new[0], label="Mint"), *new[1 : 1 + others]]
+    with pytest.raises(EnoseError, match="labelled mint, but it smells like lemon.*--trust-labels"):
+        calibrate(model, given, Job())
+    assert calibrate(model, given, Job(), trust_labels=True).labels == model.labels
+
+
+def test_drift_that_moves_one_class_onto_another_is_learned():
+    model = by_level(smells.exposures(5))
+    shift = np.subtract(smells.PATTERNS["mint"], smells.PATTERNS["lemon"])
+
+    def today(seed):
+        return [replace(one, values=one.values + shift) for one in smells.exposures(2, seed)]
+
+    assert Judge(model)(today(1)[0])["label"] == "mint"
+    assert named(calibrate(model, today(1)[::2], Job()), today(2)) >= 0.8
 
 
 def test_what_teaches_nothing_is_refused(model):
     steady = fitted([one.take(slice(30, None)) for one in smells.exposures()])
     with pytest.raises(EnoseError, match="never seen clean air"):
         calibrate(steady, air(1, 1), Job())
-    with pytest.raises(EnoseError, match="does not know rose.*--clean-air"):
-        calibrate(model, [replace(LATER[0], label="rose")], Job())
     with pytest.raises(EnoseError, match="this is paper-knn"):
         enose_host.calibrate(train(smells.exposures(), recipes.load("paper-knn"), Job()), LATER)
 

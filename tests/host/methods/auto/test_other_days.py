@@ -45,7 +45,7 @@ def test_one_sitting_names_its_smells_on_later_days_and_no_others():
     training = sitting(TRAINED, 6, 0)
     assert right(training, later(TRAINED)) >= 0.9
     strangers = later(UNTRAINED) + sitting(UNTRAINED, 3, 0)
-    assert np.mean(verdicts(training, strangers, "status") == "unknown") >= 0.85
+    assert np.mean(verdicts(training, strangers, "status") == "decided") <= 0.1
 
 
 @pytest.mark.parametrize("each", [1, 2])
@@ -59,11 +59,11 @@ def test_spikes_are_filtered_out_where_training_has_them():
         factors = (rng.choice([1, 0, 40], one.values.shape, p=[0.994, 0.003, 0.003]) for one in recordings)
         return [replace(one, values=one.values * next(factors)) for one in recordings]
 
-    assert right(spiked(sitting(TRAINED, 6, 0)), spiked(later(TRAINED))) >= 0.85
+    assert right(spiked(sitting(TRAINED, 6, 0)), spiked(later(TRAINED)), "best") >= 0.95
 
 
 def test_channels_that_cross_zero_are_not_bent_by_the_logarithm():
     def centred(recordings):
         return [replace(one, values=np.log(one.values / 5500)) for one in recordings]
 
-    assert right(centred(sitting(TRAINED, 6, 0)), centred(later(TRAINED))) >= 0.8
+    assert right(centred(sitting(TRAINED, 6, 0)), centred(later(TRAINED)), "best") >= 0.95

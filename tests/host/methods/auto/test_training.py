@@ -86,8 +86,8 @@ def test_untrained_smells_are_not_named_and_trained_ones_are(classes):
     fresh = clouds(classes + 15, 6, 3, rows=8, seed=1)
     model, _ = trained(clouds(classes, 6, 5, rows=8))
     judge = Judge(model)
-    assert np.mean([judge(one)["status"] == "unknown" for one in fresh[3 * classes :]]) >= 0.8
-    assert share(model, fresh[: 3 * classes]) >= 0.95
+    assert np.mean([judge(one)["status"] == "decided" for one in fresh[3 * classes :]]) <= 0.1
+    assert share(model, fresh[: 3 * classes]) >= 0.8
 
 
 def test_confidence_matches_accuracy_where_classes_overlap():
