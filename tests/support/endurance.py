@@ -24,7 +24,13 @@ def told_commit(self):
         sys.stdout.write("stored %s %d\\n" % (last[0].boot, records.position(last)[1]))
 
 outbox.Outbox._commit = told_commit
-wifi.TIME_REFRESH_MS = 10_000
+poll = wifi.Wifi.poll
+
+def poll_with_frequent_time(self):
+    self.time_at_ms = min(self.time_at_ms, self.clock.uptime_ms() + 10_000)
+    poll(self)
+
+wifi.Wifi.poll = poll_with_frequent_time
 time.speed = 100
 import main
 """

@@ -12,7 +12,7 @@ import mpy_cross
 import enose
 from enose.boot import CONFIG, FORMAT, SECRETS
 from enose.errors import EnoseError
-from enose_host.deployment import drivers
+from enose_host.deployment import constants, drivers
 from enose_host.deployment.target import MODEL_NAMES, Target
 
 MAIN, CA, CODE = "main.py", "ca.pem", "lib/enose"
@@ -62,16 +62,18 @@ def flash_bytes(sizes: Iterable[int]) -> int:
 
 def _bytecode(unused: set[str]) -> dict[str, bytes]:
     package = Path(enose.__file__).parent
-    files = {}
+    files, texts = {}, {source: source.read_text("utf-8") for source in sorted(package.rglob("*.py"))}
+    needed = constants.needed_names(texts.values())
     with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch, "module.mpy")
-        for source in sorted(package.rglob("*.py")):
+        text, output = Path(scratch, "module.py"), Path(scratch, "module.mpy")
+        for source in texts:
             name = source.relative_to(package)
             module = ".".join(("enose", *name.with_suffix("").parts))
             if name.parts[:2] in (("ports", "linux"), ("interfaces.py",)) or module in unused:
                 continue
+            text.write_text(constants.inlined(texts[source], needed), "utf-8")
             # -O3 drops the line numbers, which would take 2 kB of heap. Tracebacks still name functions.
-            words = ["-O3", "-s", name.name, "-o", str(output), str(source)]
+            words = ["-O3", "-s", name.name, "-o", str(output), str(text)]
             compiler = mpy_cross.run(*words, stderr=subprocess.PIPE)
             complaint = compiler.communicate()[1]
             if compiler.returncode:
