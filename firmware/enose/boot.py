@@ -58,11 +58,12 @@ def read_config() -> Table:
 
 
 def assemble(config: Table, hardware: "Any", feed: "Any") -> "Node":
-    from enose.node import Node
     from enose.ports.micropython.port import Port
+
+    port = Port(config, STATE, _read(SECRETS), feed)  # first, because it starts the radio
+    from enose.node import Node
     from enose.sources.rig import open_source
 
-    port = Port(config, STATE, _read(SECRETS), feed)
     return Node(config, open_source(config, hardware, port.clock), port, config["models"])
 
 

@@ -98,5 +98,6 @@ class Port(Protocol):
     @property
     def show(self) -> Callable[[str], None]: ...  # prints a record, where there is no broker
     def connect(self, settings: Table) -> Transport: ...
+    def prepare_radio_reset(self) -> bool: ...  # if so, the node must stop
     def tidy(self) -> None: ...  # frees the memory of code that is not needed now
     def free_memory(self) -> int | None: ...

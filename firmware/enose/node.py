@@ -200,6 +200,9 @@ class Node:
                 self.log_fault = ""
             except OSError as error:
                 self.log_fault = f"cannot write the log: {error}"
+        has_ended = (phase == "purge" or self.source.exposure_ended) and self.source.phase != "purge"
+        if (has_ended or self.source.phase == "rest") and self.port.prepare_radio_reset():
+            self.stop("radio")  # between cycles, so that no exposure is spoiled
         return urgent
 
     def _readings(self, values: Values, phase: str, uptime_ms: int) -> "list[records.Item]":

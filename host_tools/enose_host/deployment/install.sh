@@ -1,5 +1,5 @@
 # Installs a node from the files beside this script. It may be run again at any time.
-# `enose deploy` sets root, start, trial_s, wheel, extra and interfaces above.
+# `enose deploy` sets root, start, trial_s, wheel, extra, interfaces and pins above.
 set -eu
 [ -n "$root" ] || [ "$(id -u)" = 0 ] || exec sudo sh "$0"
 cd "$(dirname "$0")"
@@ -49,6 +49,11 @@ roll_back() {
     exit 1
 }
 
+# If this fails, the proof below says what is missing.
+from_apt() {
+    { apt-get update -qq && apt-get install -qq --yes "$1"; } >&2 || true
+}
+
 forget_backup() {
     sync -f "$root/etc/enose"
     rm -rf "$backup.old"
@@ -67,7 +72,13 @@ fi
 echo "Installing the dependencies..." >&2
 # Raspberry Pi OS packages its GPIO libraries, which spares building them.
 [ -x "$venv/bin/pip" ] && $pip --version >/dev/null || python3 -m venv --clear --system-site-packages "$venv"
+if [ -n "$start" ] && [ -n "$pins" ] && ! "$venv/bin/python" -c "from lgpio import gpiochip_open" 2>/dev/null; then
+    $pip uninstall --yes lgpio 2>/dev/null || true  # an early release on PyPI is empty
+    from_apt python3-lgpio
+fi
 $pip install --prefer-binary "./$wheel$extra"
+# On 32-bit Raspberry Pi OS, numpy's wheel needs the system's OpenBLAS.
+"$venv/bin/python" -c "import numpy" 2>/dev/null || [ -z "$start" ] || from_apt libopenblas0
 
 echo "Installing the node..." >&2
 [ -z "$start" ] || [ ! -e "$unit" ] || systemctl stop enose
@@ -83,6 +94,7 @@ install -m 644 etc/* "$root/etc/enose/"
 install -m 600 secrets.env "$root/etc/enose/"
 install -m 644 enose.conf "$root/etc/sysusers.d/"
 install -m 644 enose.service "$unit"
+"$venv/bin/python" -m enose_host.deployment.proof ${start:+$pins}
 rm -f "$state"/crashes.v*  # a new install starts out of safe mode
 systemd-sysusers --root="${root:-/}" "$root/etc/sysusers.d/enose.conf"
 systemctl --root="${root:-/}" --quiet enable enose

@@ -32,7 +32,7 @@ def plan(target: Target, root: str, simulate: bool) -> dict[str, bytes]:
     texts = {
         "enose.service": _service(target, root, board, simulate),
         "enose.conf": 'u enose - "enose node" /var/lib/enose\n' + "".join(f"m enose {g}\n" for g in GROUPS),
-        "install.sh": _script(target.config, root, simulate),
+        "install.sh": _script(target.config, root, board, simulate),
     }
     return files | {name: text.encode() for name, text in texts.items()}
 
@@ -52,7 +52,7 @@ def _service(target: Target, root: str, board: str, simulate: bool) -> str:
     )
 
 
-def _script(config: Table, root: str, simulate: bool) -> str:
+def _script(config: Table, root: str, board: str, simulate: bool) -> str:
     buses = set() if simulate else {bus["type"] for bus in config["buses"].values()}
     settings = {
         "root": root,
@@ -60,7 +60,10 @@ def _script(config: Table, root: str, simulate: bool) -> str:
         "trial_s": TRIAL_S,
         "wheel": wheel.NAME,
         "extra": "[pi]" if (config["outputs"] and not simulate) or "spi" in buses else "",
-        "interfaces": " ".join(sorted(buses & {"i2c", "spi"})),
+        "interfaces": " ".join(sorted(buses & {"i2c", "spi", "onewire"})),
+        "pins": f"{root}/etc/enose/{board}"
+        if config["outputs"] and not simulate
+        else "",  # the board to prove
     }
     variables = "".join(f"{key}='{value}'\n" for key, value in settings.items())
     return variables + (HERE / "install.sh").read_text()

@@ -186,3 +186,16 @@ if link.connected:
 say(*first)
 """
     assert expected in last_json(command(script, secure_broker.port, **good | changes))[-1]
+
+
+def test_no_garbage_is_collected_early_during_a_tls_handshake(command, secure_broker):
+    good = {"host": "broker.test", "tls": True, "ca_file": "ca.pem", "user": "pico", "password": "sésame"}
+    script = """
+gc.threshold(8192)
+seen, read = set(), link._read
+link._read = lambda splitter: (seen.add((link.connected, gc.threshold())), read(splitter))
+until("up")
+link.poll()
+say(sorted(seen), gc.threshold())
+"""
+    assert last_json(command(script, secure_broker.port, **good)) == [[[False, -1], [True, 8192]], 8192]

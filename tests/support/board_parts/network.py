@@ -11,6 +11,7 @@ def country(code):
 class WLAN:
     PM_NONE = 0x10
     in_range = True
+    stuck = False  # as on a Pico, only a reset ends that, and not `active(False)`
     state = joins = 0
 
     def __init__(self, interface):
@@ -26,7 +27,7 @@ class WLAN:
         assert self.on
         WLAN.joins += 1
         found = STAT_GOT_IP if key == PASSWORD else STAT_WRONG_PASSWORD
-        WLAN.state = found if self.in_range else STAT_NO_AP_FOUND
+        WLAN.state = found if self.in_range and not self.stuck else STAT_NO_AP_FOUND
 
     def status(self):
         return self.state

@@ -55,6 +55,10 @@ class Port:
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sock:
                 sock.sendto(b"READY=1\nWATCHDOG=1", socket.MSG_DONTWAIT, address)
 
+    def prepare_radio_reset(self) -> bool:
+        """Linux looks after its own network."""
+        return False
+
     def tidy(self) -> None:
         """Linux has memory to spare."""
 

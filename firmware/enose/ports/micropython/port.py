@@ -21,6 +21,9 @@ RARELY_USED = (
     "upgrade model.upgrade model.file model.compatibility link.discovery link.outputs link.boots link.refill"
     " model.stages.left_out"
 )
+RADIO = "radio"  # a state file that lasts only across a reset for the radio
+# With no answer for this long, the radio may be stuck. If a reset did not help, the next comes later.
+SILENT_MS, SILENT_AGAIN_MS = 1_800_000, 43_200_000
 
 
 class Port:
@@ -34,18 +37,41 @@ class Port:
         self.clock = self.real_clock = Clock()
         self.store = Store(folder)
         self.device = f"{crc32(machine.unique_id()):08x}"
-        self.wifi_settings, self.secrets, self.feed = config["wifi"], secrets, feed
+        self.secrets, self.feed = secrets, feed
         self.reset_cause = reset_cause()
         self.say = self.show = print
         # Records do not use this date. It lets TLS accept a certificate when there is no time server.
         set_calendar(config["flashed_unix_s"])
+        self.was_silent = self._resume()
+        self.wifi: Any = None
+        if config["mqtt"]["broker"]:
+            from enose.ports.micropython.wifi import Wifi
+
+            # The radio starts before the model loads. On an ESP32, they take memory from the same store.
+            self.wifi = Wifi(config["wifi"], secrets.get("wifi_password"), self.clock)
+            self.wifi.rejoin()
+
+    def _resume(self) -> bool:
+        """Return whether the board was reset for its radio. If so, it keeps the date that it had."""
+        if not (saved := self.store.load(RADIO)):
+            return False
+        self.store.remove(RADIO)
+        if saved["unix_ms"] and self.reset_cause != "power":
+            self.clock.trust(saved["unix_ms"] + self.clock.uptime_ms())
+        return True
+
+    def prepare_radio_reset(self) -> bool:
+        """Return whether the board should reset now. Only that cuts the power of a Pico's stuck radio."""
+        if not self.wifi:
+            return False
+        limit_ms = SILENT_AGAIN_MS if self.was_silent and not self.wifi.heard_ms else SILENT_MS
+        is_due = self.clock.uptime_ms() - self.wifi.heard_ms > limit_ms
+        return is_due and self.store.save(RADIO, {"unix_ms": self.clock.unix_ms()})
 
     def connect(self, settings: "dict[str, Any]") -> "Any":
         from enose.ports.micropython.transport import Transport
-        from enose.ports.micropython.wifi import Wifi
 
-        wifi = Wifi(self.wifi_settings, self.secrets.get("wifi_password"), self.clock)
-        return Transport(settings, self.clock, wifi)
+        return Transport(settings, self.clock, self.wifi)
 
     def tidy(self) -> None:
         """Unload rarely used modules. Any that is still running goes once it has finished."""

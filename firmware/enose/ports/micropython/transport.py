@@ -1,6 +1,7 @@
 """An MQTT client that never waits: QoS 1, a last will, verified TLS, and a deadline on every answer."""
 
 import errno
+import gc
 import select
 import socket
 
@@ -77,10 +78,23 @@ class Transport:
         self._send(CONNECT, [packets.connect(self.settings)])
         splitter = packets.Splitter()
         while True:
-            self._write()
-            self._read(splitter)
+            if self.tls and not self.connected:
+                self._shake_hands(splitter)
+            else:
+                self._write()
+                self._read(splitter)
             self._check_deadlines()
             yield
+
+    def _shake_hands(self, splitter: packets.Splitter) -> None:
+        """Certificates are checked in one long call. With early collections it could outlast the watchdog."""
+        threshold = gc.threshold()  # type: ignore[attr-defined]
+        gc.threshold(-1)  # type: ignore[attr-defined]
+        try:
+            self._write()
+            self._read(splitter)
+        finally:
+            gc.threshold(threshold)  # type: ignore[attr-defined]
 
     def _open(self) -> "Generator[None, None, None]":
         address = yield from self.wifi.address(self.settings["host"], self.settings["port"])
@@ -129,7 +143,7 @@ class Transport:
                 return
             if not count:
                 raise EnoseError("the broker closed the connection")
-            self.heard_ms = self.clock.uptime_ms()
+            self.heard_ms = self.wifi.heard_ms = self.clock.uptime_ms()
             for first, body in splitter.feed(self.buffer[:count]):
                 self._receive(first, body)
             if self.events:  # so a flood of messages never piles up in memory

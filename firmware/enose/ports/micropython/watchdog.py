@@ -4,7 +4,7 @@ import sys
 
 import machine
 
-CHIP_MS = 8000  # an RP2040 can count no further than 8,388
+CHIP_MS = 8300  # an RP2040 can count no further than 8,388
 LIMIT_S = 60
 
 reset = machine.reset
@@ -25,6 +25,7 @@ class Watchdog:
 
     def feed(self, seconds: int = LIMIT_S) -> None:
         self.left_s = seconds
+        self.chip.feed()  # so that a TLS handshake, which stops the timer, has all of CHIP_MS
 
     def _tick(self, _: object) -> None:
         if self.left_s:

@@ -26,6 +26,7 @@ class Wifi:
             network.country(settings["country"])
         self.radio = network.WLAN(network.STA_IF)
         self.join_at_ms = self.time_at_ms = 0
+        self.heard_ms = 0  # when a server last answered, which shows that the radio works
         self.time_job: Generator[None, None, None] | None = None
 
     def poll(self) -> None:
@@ -41,8 +42,8 @@ class Wifi:
                 self.time_job = None
 
     def rejoin(self) -> None:
-        """Turn the radio off and join again. A driver can be stuck while it reports a connection."""
-        self.join_at_ms = self.clock.uptime_ms() + JOIN_MS
+        """Leave the network and join it again. On a Pico this does not cut the radio's power."""
+        self.join_at_ms, self.time_at_ms = self.clock.uptime_ms() + JOIN_MS, 0
         try:
             self.radio.active(False)
             self.radio.active(True)
@@ -67,4 +68,5 @@ class Wifi:
         host, _, port = self.settings["ntp_host"].partition(":")
         server = yield from self.address(host, int(port or 123))
         self.clock.trust((yield from lookup.unix_ms(server, self.clock)))
-        self.time_at_ms = self.clock.uptime_ms() + TIME_REFRESH_MS
+        self.heard_ms = self.clock.uptime_ms()
+        self.time_at_ms = self.heard_ms + TIME_REFRESH_MS
