@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,7 +42,7 @@ def faults(folder: Path) -> None:
 def refill(folder: Path) -> None:
     """The monitor hears the first minutes of 20 nodes. They then deliver a week while it is away."""
     database.prepare(folder / "monitor.db")
-    made = sum(_deliver_a_week(folder, f"barn{number}") for number in range(NODES))
+    made = _deliver_a_week(folder)
     with ExitStack() as stack:
         broker = stack.enter_context(closing(Mosquitto(folder, None).start()))
         listener = broker.listen("enose/+/health")
@@ -67,16 +68,18 @@ def refill(folder: Path) -> None:
     )
 
 
-def _deliver_a_week(folder: Path, name: str) -> int:
-    bench = Bench(folder / name, "barn-pi", node=name, origin="simulated").run(300)
-    with closing(database.connect(folder / "monitor.db")) as db:
-        heard = [
-            (f"enose/{name}/{kind}", json.dumps(body).encode(), 0, False)
-            for kind, body in bench.wire.messages
-        ]
-        Intake(db, []).take(heard)
+def _deliver_a_week(folder: Path) -> int:
+    """One node runs, and the others get a copy of its state folder. Return the number of records in all."""
+    bench = Bench(folder / "barn0", "barn-pi", origin="simulated").run(300)
+    bench.port.store.lasting, heard = False, [json.dumps(body).encode() for body in bench.heard("reading")]
     bench.run(WEEK_S).node.close()
-    return bench.node.journal.seq
+    with closing(database.connect(folder / "monitor.db")) as db:
+        Intake(db, []).take(
+            (f"enose/barn{n}/reading", body, 0, False) for n in range(NODES) for body in heard
+        )
+    for number in range(1, NODES):
+        shutil.copytree(folder / "barn0", folder / f"barn{number}")
+    return bench.node.journal.seq * NODES
 
 
 def _stored(folder: Path, count: str = "readings") -> int:
