@@ -4,6 +4,8 @@ import errno
 import json
 import os
 import shutil
+from base64 import b64decode
+from types import SimpleNamespace
 
 import pytest
 
@@ -154,3 +156,18 @@ def test_a_rollback_whose_reply_is_lost_is_not_done_twice(monkeypatch):
 def test_a_sender_keeps_under_the_nodes_rate(monkeypatch):
     line = Line(monkeypatch)
     assert all(line.remote.ask("update")["ok"] for _ in range(100)) and not line.ignored
+
+
+@pytest.mark.parametrize(("bytes_per_s", "most_chunks"), [(2000, 250), (10**7, 20)])
+def test_a_model_is_sent_in_chunks_that_the_link_has_time_for(monkeypatch, bytes_per_s, most_chunks):
+    line, model, chunks = Line(monkeypatch), SimpleNamespace(id="a" * 12, data=bytes(200_000)), []
+
+    def take(command):
+        chunks.append(len(b64decode(command.get("data", ""))))
+        line.now_s += len(command.get("data", "")) / bytes_per_s
+        return {"have": sum(chunks), "chunk_bytes": 49_152} if sum(chunks) < 200_000 else {}
+
+    line.commands = Commands("barn", KEY, 10**5, take)
+    line.cut = -1
+    assert line.remote.update(model, lambda *_: None)["ok"]
+    assert max(chunks) / bytes_per_s < 2 and len(chunks) <= most_chunks

@@ -4,11 +4,13 @@ The node publishes to its own `echo` topic, and subscribes to it. When an echo c
 were acknowledged before it count as delivered. An echo from another boot shows a second node of this name.
 """
 
+from enose.backoff import Backoff
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from enose.link.outbox import Outbox
 
-EVERY_MS, EVERY_RECORDS = 10_000, 500
+FIRST_MS, EVERY_MS, EVERY_RECORDS = 250, 10_000, 500
 IDLE_MS = 60_000
 WAIT_MS = 2000  # from the echo's acknowledgement
 MAX_MISSES = 3
@@ -26,6 +28,7 @@ class Echo:
     def reset(self) -> None:
         """Start again, for a new connection."""
         self.trusted = False  # the last echo came back
+        self.backoff = Backoff(FIRST_MS, EVERY_MS)  # so that even a short connection confirms some records
         self.awaited = b""
         self.token: int | None = None  # the transport's, for the awaited echo
         self.sent_ms: int | None = None
@@ -50,11 +53,14 @@ class Echo:
         waiting = self.outbox.unconfirmed
         if not self.trusted:
             pause_ms = EVERY_MS if self.unheard() else 0
+        elif waiting:
+            pause_ms = 0 if urgent or waiting >= EVERY_RECORDS else self.backoff.wait_ms
         else:
-            pause_ms = 0 if waiting >= (1 if urgent else EVERY_RECORDS) else EVERY_MS if waiting else IDLE_MS
+            pause_ms = IDLE_MS
         if self.sent_ms is not None and now_ms - self.sent_ms < pause_ms:
             return None
         self.count += 1
+        self.backoff.failed()
         self.sent_ms, self.token, self.deadline_ms = now_ms, None, None
         self.covers = self.outbox.acked, waiting
         self.awaited = HEAD + ('%s","count":%d}' % (self.boot, self.count)).encode()

@@ -60,7 +60,7 @@ def _parse(folder: Path) -> Earlier:
     board = tomllib.loads(path.read_text())
     mqtt = boards.settings.table(board.get("mqtt", {}), "mqtt")
     settings = {
-        "node": board.get("node"),
+        "node": board.get("node") if board.get("node") != path.stem else None,  # not the default name
         "mqtt.broker": mqtt.get("broker"),
         "mqtt.user": mqtt.get("user"),
         "mqtt.ca_file": mqtt.get("ca_file") and str(folder / Path(mqtt["ca_file"]).name),

@@ -69,6 +69,30 @@ def test_a_node_that_may_not_read_its_echo_still_sends_each_record_once(tmp_path
     assert heard == list(range(len(heard))) and len(heard) >= bench.node.journal.seq - 3
 
 
+def test_a_link_that_lasts_only_seconds_still_makes_progress(tmp_path):
+    bench = Bench(tmp_path)
+    for _ in range(30):
+        bench.wire.online = True
+        bench.run(3).wire.online = False
+        bench.run(1)
+    assert bench.node.outbox.backlog < 10 and len(bench.heard("reading")) < 2 * bench.node.journal.seq
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_with_outages_discards_restarts_and_thinning_every_record_is_heard_or_counted(tmp_path, seed):
+    chance, benches = random.Random(seed), []
+    for _ in range(4):
+        benches.append(bench := Bench(tmp_path, outbox={"max_bytes": 32_768}))
+        for _ in range(4):
+            bench.wire.online, bench.wire.discards = chance.random() < 0.7, chance.random() < 0.6
+            bench.run(chance.choice([15, 40, 250]))
+        bench.node.close()
+    last = Bench(tmp_path, outbox={"max_bytes": 32_768}).run(5)
+    heard = {(r["boot"], r["seq"]) for bench in [*benches, last] for r in bench.heard("reading")}
+    lost = sum(bench.node.journal.seq for bench in [*benches, last]) - len(heard)
+    assert 0 < lost <= last.node.outbox.dropped < 2 * lost and not last.node.health()["backlog"]
+
+
 def test_a_clean_stop_repeats_nothing(tmp_path):
     Bench(tmp_path).run(25).node.close()
     second = Bench(tmp_path).run(5)

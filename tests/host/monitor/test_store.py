@@ -1,6 +1,7 @@
 """Each record once, gaps, dates, bad messages, the file's version and retention."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from enose.errors import EnoseError
 from enose_host.monitor import database, histories, retention
+from support import ROOT
 from support.monitors import DAY, HOUR, MINUTE, T0, Desk, record
 
 TIMES = "SELECT time_ms FROM records ORDER BY boot, seq"
@@ -175,6 +177,15 @@ def test_a_newer_or_foreign_file_is_refused_and_left_alone(tmp_path, change, why
     with pytest.raises(EnoseError, match=why):
         database.prepare(path)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_only_the_owner_can_read_a_new_or_an_upgraded_file(tmp_path, released):
+    if released:
+        shutil.copyfile(ROOT / "tests/released/0.1.0/monitor.db", tmp_path / "monitor.db")
+    desk = Desk(tmp_path / "monitor.db")
+    desk.send("reading", record(0))
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("monitor.db*")} == {0o600}
 
 
 def forty_days(desk):
