@@ -18,7 +18,7 @@ def classifier(model_id, labels=("mint", "café")):
 def ripeness(model_id):
     """A kind of model that the product does not have."""
     outputs = [
-        output("sugar", "number", "°Bx", path=["found", "sugar", "value"]),
+        output("sugar", "number", "°Bx", path=["found", "sugar", "value"], interval=True),
         output("stage", "label"),
         output("bruised", "flag", path=["found", "bruised"]),
         output("ripe_share", "share"),
@@ -27,7 +27,7 @@ def ripeness(model_id):
 
 
 def ripeness_result(model_id, sugar, stage, bruised=False):
-    found = {"sugar": {"value": sugar}, "bruised": bruised}
+    found = {"sugar": {"value": sugar, "low": 11, "high": 14}, "bruised": bruised}
     return {"model": model_id, "found": found, "stage": stage, "ripe_share": 0.25}
 
 

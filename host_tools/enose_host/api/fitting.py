@@ -78,6 +78,10 @@ class Request:
         """The training data and the job, as the recipes' kind of model takes them."""
         kind = chosen[0].method.KIND
         self.refuse_options(set(kind.options), chosen[0].name)
+        passed: Table = {
+            one.setting: self.options.get(key) for key, one in kind.options.items() if one.setting
+        }
+        self.settings = settings.from_options(**passed).over(self.settings)
         found = self.read(sittings, self.channels, kind.follows == "exposures", whole or bool(kind.options))
         job = find_task(kind.name).prepare(found, self.job, self.options)
         self.say(found.summary)
@@ -142,7 +146,8 @@ def calibrate(
     request.settings, request.classes = settings_for(old, request.settings), old.labels
 
     def files(data: Sequence[Data]) -> list[Recording]:
-        return [for_model(one, old) for one in request.read(data, old.channels, False, False).recordings]
+        found = request.read(data, old.channels, False, bool(request.settings.targets)).recordings
+        return [for_model(one.keeping(request.settings.targets), old) for one in found]
 
     given: Table = {"clean_air": clean_air, "trust_labels": trust_labels}
     given["reference"] = None if reference is None else files([reference])

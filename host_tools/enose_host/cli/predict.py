@@ -77,20 +77,32 @@ def _remarks(result: Table) -> Iterable[str]:
 
 
 def _words(result: Table, output: Table) -> str:
-    value = reduce(lambda part, key: part and part[key], output.get("path", [output["name"]]), result)
+    *place, key = output.get("path", [output["name"]])
+    holder = reduce(lambda part, step: part and part[step], place, result)
+    value = holder and holder[key]
     if output["type"] == "verdict":
         guess = " or ".join(result["candidates"]) or f"nearest {result['best']}"
         return str(value or f"{result['status']}, {guess}")
     if output["type"] == "share" and value is not None:
         return f"({value:.0%})"
-    return f"{output['name']} {_cell(value) or 'none'} {output['unit']}".strip()
+    words = f"{output['name']} {_cell(value) or 'none'} {output['unit']}".strip()
+    has_interval = output.get("interval") and value is not None
+    return f"{words} ({holder['low']} to {holder['high']})" if has_interval else words
 
 
 def _print_table(lines: Iterable[Table]) -> None:
-    for number, line in enumerate(lines):
+    for number, line in enumerate(map(_flat, lines)):
         if number == 0:
             print(*line, sep="\t")
         print(*map(_cell, line.values()), sep="\t")
+
+
+def _flat(line: Table, prefix: str = "") -> Table:
+    """Give each nested field a column, named by its last two keys."""
+    found: Table = {}
+    for key, value in line.items():
+        found |= _flat(value, f"{key} ") if isinstance(value, dict) else {prefix + key: value}
+    return found
 
 
 def _cell(value: object) -> str:

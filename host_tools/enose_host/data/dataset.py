@@ -28,6 +28,7 @@ class Dataset:
     notes: list[str]
     summary: str = ""  # what was taken, for the user
     columns: dict[str, Column] = field(default_factory=dict)  # the role of each
+    is_named: bool = False  # the user chose the channels
 
     def selected(self) -> list[Recording]:
         return [recording.select(self.channels) for recording in self.recordings]
@@ -87,7 +88,7 @@ def assemble(
     notes += flaws(file.select(chosen) for file in (files if files[0].row_is_sample else recordings))
     if labelled:
         recordings = _usable(recordings, chosen, notes)
-    return Dataset(recordings, chosen, notes, columns=columns)
+    return Dataset(recordings, chosen, notes, columns=columns, is_named=bool(channels))
 
 
 def _name(source: Source) -> str:
@@ -111,7 +112,7 @@ def _check_named_columns(files: list[Recording]) -> None:
             raise EnoseError(
                 f"no file has the {role} column '{name}'. The columns are {listed(files[0].columns)}"
             )
-    for name in (*files[0].settings.ignore, *files[0].settings.targets):
+    for name in files[0].settings.ignore:
         if present and channel_key(name) not in present:
             raise EnoseError(f"no file has the column '{name}'. The columns are {listed(files[0].columns)}")
 

@@ -16,7 +16,7 @@ from enose.types import Row, Table
 from enose_host.data import misfit, shapes
 from enose_host.data.quality import flaws
 from enose_host.data.recording import Array, Recording
-from enose_host.data.settings import ReadSettings
+from enose_host.data.settings import ReadSettings, from_options
 from enose_host.durations import HOUR_MS, format_ms
 
 CHUNK_ROWS = 4096
@@ -43,8 +43,10 @@ def check_fit(recording: Recording, model: Model) -> None:
 
 
 def settings_for(model: Model, given: ReadSettings) -> ReadSettings:
-    """Add the model's sample period, which can decide the unit of a time column."""
-    return replace(given, expected_ms=model.period_ms or model.about().get("row_ms"))
+    """Add the model's own reading settings, and its period, which can decide the unit of a time column."""
+    about = model.about()
+    given = given.over(from_options(**about.get("reading", {})))
+    return replace(given, expected_ms=model.period_ms or about.get("row_ms"))
 
 
 def exposures_for(recording: Recording, model: Model) -> list[Recording]:

@@ -59,6 +59,12 @@ class Recording:
         """Return any column of numbers, such as a target, by its name. NaN is a missing value."""
         return self.select([name]).values[:, 0]
 
+    def keeping(self, names: Sequence[str]) -> "Recording":
+        """Return the recording with these columns in `other_numbers` too, where `select` leaves them."""
+        keys = set(map(channel_key, names))
+        kept = {name: self.column(name) for name in self.channels if channel_key(name) in keys}
+        return replace(self, other_numbers=self.other_numbers | kept) if kept else self
+
     def roles(self) -> dict[str, Column]:
         """Return the role of each column. A channel that came from no file has the role of its name."""
         own = {

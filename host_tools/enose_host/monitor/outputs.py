@@ -28,6 +28,7 @@ class Output(BaseModel):
     unit: str = ""
     title: str = ""
     path: list[str] = []
+    interval: bool = False  # `low` and `high` stand beside the value
     key: str = ""  # unique on the node
     lead: str = ""  # the key of the model's first output
 

@@ -14,6 +14,7 @@ class Option:
     help: str
     commands: tuple[str, ...] = ("train", "evaluate")
     recipe: str | None = None  # the default recipe when this option is given
+    setting: str | None = None  # the reading setting that also gets its value
 
 
 @dataclass(frozen=True)

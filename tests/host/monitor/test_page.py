@@ -185,7 +185,7 @@ def test_each_model_shows_by_what_it_declares(page, monitor, publisher):
     page.goto(monitor.url)
     shown = ["1.50", "mint", "café", "12.50 °Bx", "Yes"]
     expect(page.locator(".card .value strong")).to_have_text(shown)
-    expect(page.locator(".card")).to_contain_text("sugar · bruised · stage green · ripe share 25%")
+    expect(page.locator(".card")).to_contain_text("sugar · 11 to 14 · bruised · stage green · ripe share 25%")
     page.locator(".card").click()
     expect(page.locator(".hero .value strong")).to_have_text(shown)
     titles = ["Odour", "Smell", "Smell 2", "Sugar, °Bx", "Stage", "Unusual", "Ripe share, %"]

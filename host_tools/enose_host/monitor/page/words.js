@@ -81,11 +81,17 @@ function headline({ outputs: [first, ...others], result }, isOneOfSeveral) {
   const parts = [
     (first.type !== "verdict" || isOneOfSeveral) && lower(first.title),
     remark,
+    intervalText(first, result),
     result.quality !== "good" && result.quality,
     ...others.filter((one) => one.type === "flag" && one.value).map((one) => lower(one.title)),
     ...others.filter((one) => one.type !== "flag" && one.value !== null).map(aside),
   ];
   return [value, parts.filter(Boolean).join(" · ")];
+}
+
+function intervalText({ interval, path }, result) {
+  const { low, high } = (interval && path.slice(0, -1).reduce((part, key) => part?.[key], result)) || {};
+  return isNumber(low) && isNumber(high) && `${number(low)} to ${number(high)}`;
 }
 
 function verdictHeadline(output, result) {
