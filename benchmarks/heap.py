@@ -34,6 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
     parser.add_argument("--model", type=Path, help="measure this model instead")
+    parser.add_argument("--board", help="with --model: use this shipped board and its own sensors")
     parser.add_argument("--channels", help="as for train")
     parser.add_argument("--cycles", type=int, default=10)
     options = parser.parse_args()
@@ -46,6 +47,8 @@ def main() -> None:
             enose("train", data, *channels, "--board", "pico-w", "-o", path)
         model = load(str(path))
         board = board_file(folder, clock.port, 'memory.heap = "1MB"\n' + sensors_named(model.channels))
+        if options.board:
+            board = board_file(folder, clock.port, 'memory.heap = "1MB"', options.board)
         with closing(Mosquitto(folder).start()) as broker:
             tree = flash_to(folder / "tree", board, "--model", path, "--broker", broker.url)
             alone, node = heap.of_self_test(tree), heap.of_node(tree, options.cycles, CYCLE_MS)

@@ -170,6 +170,16 @@ def test_each_rule_can_be_broken(module, source):
     assert broken_rules(module, source)
 
 
+def test_the_firmware_avoids_what_the_oldest_images_lack():
+    """MicroPython 1.24 has no default for `next`, and ulab 6.6 has no `keepdims`."""
+    trees = {name: ast.parse(path.read_text()) for name, path in SOURCES.items() if ".linux." not in name}
+    calls = [
+        (name, node) for name, tree in trees.items() for node in ast.walk(tree) if isinstance(node, ast.Call)
+    ]
+    assert [name for name, call in calls if ast.unparse(call.func) == "next" and len(call.args) > 1] == []
+    assert [name for name, call in calls if any(key.arg == "keepdims" for key in call.keywords)] == []
+
+
 def test_micropython_has_every_built_in_name_that_the_firmware_uses(tmp_path):
     used = names_used(BUILT_IN) | {"os.replace": "a control"}
     assert last_json(unix_command(lacking_script(used), tmp_path)) == ["os.replace in a control"]

@@ -36,6 +36,7 @@ FIELDS: Fields = {
     "registers": (_registers, REQUIRED),
     "timeout_ms": (duration("10ms"), "300ms"),
     "limits": (LIMITS, None),
+    "stuck_after_ms": (duration(), "0s"),  # a gas probe may rightly give 0 for days
 }
 
 

@@ -19,6 +19,8 @@ from enose_host.signals import on_termination
 
 Recordable = Rig | Scanner | RunningNode
 DEAD_AFTER_MS = 8000
+PREHEAT_MS = 180_000  # for so long, an Arduino may print nothing, or only remarks
+WAITING = ("silence on", "none of the columns")
 # The phases that may follow each in one recording.
 FOLLOWING = {"baseline": ("baseline", "sample"), "sample": ("sample", "purge"), "purge": ("purge",)}
 
@@ -104,5 +106,6 @@ class Session:
         """Fail early, without waiting for the warm-up, if the rig has never given a value."""
         self.alive |= any(value is not None for value in row[0])
         next_row_ms = self.source.clock.uptime_ms() - self.started_ms + self.source.period_ms
-        if not self.alive and faults and next_row_ms > DEAD_AFTER_MS:
+        may_preheat = any(words in reason for reason in faults.values() for words in WAITING)
+        if not self.alive and faults and next_row_ms > (PREHEAT_MS if may_preheat else DEAD_AFTER_MS):
             raise EnoseError(f"no sensor works: {next(iter(faults.values()))}. `enose doctor` says more")

@@ -6,7 +6,7 @@ import pytest
 
 from enose.errors import EnoseError
 from enose.model.file import load
-from enose_host import boards
+from enose_host import boards, model_files
 from enose_host.deployment import memory
 from support import enose, wait_for
 from support.flashed import ASSEMBLE, SMELLS, board_file, flash_to, on_ulab
@@ -51,7 +51,7 @@ def test_another_heater_profile_is_refused(tmp_path, bme_model):
 
 
 def test_a_heap_that_is_really_too_small_is_refused(bme_model):
-    config, models = boards.load("bme688-pico"), [load(str(bme_model))]
+    config, models = boards.load("bme688-pico"), model_files.for_node([str(bme_model)])
     assert "185 kB" in memory.check_measured(config, models, 185_000)
     with pytest.raises(EnoseError, match="the board has 120 kB of heap.*PSRAM"):
         memory.check_measured(config, models, 120_000)

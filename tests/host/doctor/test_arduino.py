@@ -5,6 +5,7 @@ import re
 import subprocess
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,9 +13,11 @@ from hypothesis import strategies as st
 import enose_host
 from enose_host import boards
 from enose_host.doctor import layouts, sketch
+from enose_host.recorder.display import Guide
+from enose_host.recorder.session import Session
 from support import ENOSE, ROOT, enose, wait_for
 from support.arduino import Arduino
-from support.rigs import board
+from support.rigs import board, simulated
 
 LEVELS = {"coffee": (410, 300), "wine": (150, 620)}
 
@@ -147,3 +150,12 @@ def test_the_manuals_sketch_prints_what_the_shipped_board_reads():
     config = boards.load("arduino-serial")
     assert re.findall(r'"(\w+)"', code) == boards.channels(config)
     assert f"Serial.begin({config['buses']['line']['baud']})" in code
+
+
+def test_record_waits_for_a_sketch_that_preheats(tmp_path):
+    rig = simulated("arduino-serial")
+    rig.hardware.sensors["arduino"].boot_ms = 90_000
+    rig.hardware.sensors["arduino"].open()
+    Session(rig, tmp_path, Guide(rig.config, rig.units)).run(["coffee"])
+    [recording] = enose_host.read(tmp_path)
+    assert len(recording.exposure) == 120 and not np.isnan(recording.values).any()

@@ -43,8 +43,9 @@ class ScanCrop(Stage):
                 return
 
     def _normalised(self, part: Array) -> Array:
-        part = part - np.mean(part, axis=1, keepdims=True)
-        return part / np.sqrt(np.mean(part * part, axis=1, keepdims=True) + self.spec["noise"] ** 2)
+        column = (len(part), 1)  # ulab 6.6 lacks `keepdims`
+        part = part - np.mean(part, axis=1).reshape(column)
+        return part / np.sqrt(np.mean(part * part, axis=1).reshape(column) + self.spec["noise"] ** 2)
 
     def flush(self) -> "Array | None":
         count, kept, mismatch = self.count, self.kept, self.mismatch

@@ -140,7 +140,7 @@ class Chip(Twin):
 
     def gas_bytes(self) -> bytes:
         ohms, ohms_at = self.ohms(), self.formulas.ohms
-        span = next((span for span in range(16) if ohms_at(1023, span) <= ohms), 15)
+        span = sum(ohms_at(1023, span) > ohms for span in range(15))
         code = min(max(invert(lambda code: 1 / ohms_at(code, span), 1 / ohms, 0, 1023), 0), 1023)
         flags = {"cold": 0x20, "invalid": 0x10}.get(self.fault or "", 0x30)
         return (code << 6 | flags | span).to_bytes(2, "big")
