@@ -1,7 +1,7 @@
 """What each remote command does. A node imports this only when the first one arrives."""
 
 import os
-from binascii import a2b_base64
+from binascii import a2b_base64, b2a_base64
 
 from enose.errors import EnoseError
 from enose.inference import MOST_MODELS, SENT
@@ -13,7 +13,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from enose.node import Node
 
-ACTIONS = ("status", "sniff", "pause", "resume", "cycle", "restart", "update", "remove", "rollback")
+ACTIONS = (
+    "status",
+    "sniff",
+    "pause",
+    "resume",
+    "cycle",
+    "restart",
+    "update",
+    "remove",
+    "rollback",
+    "download",
+)
 INCOMING = "incoming-"
 BOARD_CHUNK_BYTES, LINUX_CHUNK_BYTES = 1024, 49_152
 ENVELOPE_BYTES = 512
@@ -89,6 +100,23 @@ class Control:
         if not self.inference.changes:
             raise EnoseError("there is nothing to roll back: no model has been sent since the last install")
         return self._change(self.inference.changes[:-1])
+
+    def download(self, command: Table) -> Table:
+        """Give one chunk of a running model's file, from `offset`."""
+        model_id, offset = command.get("model"), command.get("offset")
+        if (
+            model_id not in self.inference.ids()
+            or type(offset) is not int
+            or not 0 <= offset < MAX_MODEL_BYTES
+        ):
+            raise EnoseError("a download needs the id of a model that is running, and an offset")
+        try:
+            with open(self.inference.path(str(model_id)), "rb") as file:
+                size = file.seek(0, 2)
+                file.seek(offset)
+                return {"size": size, "data": b2a_base64(file.read(self.chunk_bytes // 2)).decode().strip()}
+        except OSError as error:
+            raise EnoseError(f"cannot read the model: {error}")
 
     def _steer(self, changes: Table) -> None:
         """Refuse a change that a restart would undo. Saving no change shows first whether the disk works."""

@@ -120,13 +120,15 @@ class Inference:
                     self.store.remove(name)
         return True
 
-    def _load(self, model_id: str, late: bool) -> None:
+    def path(self, model_id: str) -> str:
         is_installed = model_id in self.installed
-        path = (
+        return (
             self.paths[self.installed.index(model_id)] if is_installed else self.store.path(SENT + model_id)
         )
+
+    def _load(self, model_id: str, late: bool) -> None:
         try:
-            self.open(model_id, path, late)
+            self.open(model_id, self.path(model_id), late)
         except EnoseError as error:
             self._give_up(model_id, str(error), late)
 

@@ -18,14 +18,17 @@ class RunningModel:
 
         model = file.load(path)
         self.id, self.follows, self.needs_baseline = model.id, model.follows, model.needs_baseline
+        self.period_ms, self.exposure_rows = model.period_ms, model.exposure_rows
+        self.clean_air = model.clean_air
+        self.cycle = source.cycle.settings if hasattr(source, "cycle") else {}
         self.status = {"id": model.id, "kind": model.kind, "labels": model.labels, "outputs": model.outputs}
         self.columns = compatibility.columns(model.channels, source.channels, owner)
         compatibility.check_period(model, source.period_ms, owner)
-        if hasattr(source, "cycle"):
-            compatibility.check_cycle(model, source.cycle.settings, owner)
+        if self.cycle:
+            compatibility.check_cycle(model, self.cycle, owner)
         model.runner().check(model.vectors)
         self.data = model.data  # ulab arrays point into it, but do not keep it from being collected
-        self.runner = model.runner()
+        self.runner = model.live_runner()
         self.saved_unix_ms = saved.get("time")  # None once the clock has shown that the state is fresh
         if saved:
             self.runner.restore(saved["kept"])
@@ -33,6 +36,8 @@ class RunningModel:
 
     def push(self, values: Values, phase: str, uptime_ms: int, ended: bool) -> list[Table]:
         """The results for one row of the rig. `ended` marks the last row of an exposure."""
+        if self.clean_air and self.cycle.get("mode") == "continuous":
+            self.skipping = ended = False  # the model finds its own exposures
         if self.skipping:
             self.skipping = phase == "sample" and not ended
             return []

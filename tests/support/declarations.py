@@ -33,4 +33,9 @@ def ripeness_result(model_id, sugar, stage, bruised=False):
 
 def verdict(model_id, label):
     said = {"status": "decided" if label else "unknown", "label": label, "best": label or "mint"}
-    return {"model": model_id, "confidence": 0.9, "final": True} | said
+    return {
+        "model": model_id,
+        "confidence": 0.9,
+        "final": True,
+        "candidates": [label] if label else [],
+    } | said

@@ -21,6 +21,7 @@ CLASSES = {
     "g/m³": "absolute_humidity",
     "V": "voltage",
 }
+SHORTLIST = "_shortlist"  # after a verdict's key
 STATE_FILE = "discovery"
 MOST_REMEMBERED = 16  # entities that have gone. Home Assistant may be offline when one goes.
 # Release 0.1.0 announced these, and kept no list.
@@ -56,8 +57,10 @@ def _remember(status: Table, store: "Store") -> tuple[dict[str, str], list[list[
     reserved = ["phase", "backlog", "problem", "calibration"] + ["channel_" + n for n in _channels(status)]
     keys = outputs.assign_keys([identity for identity, _ in kinds], saved.get("keys", {}), reserved)
     present = [[keys[identity], _platform(kind)] for identity, kind in kinds]
-    if any(kind == "verdict" for _, kind in kinds):
-        present.append(["calibration", "binary_sensor"])
+    if shortlists := [
+        [keys[identity] + SHORTLIST, "sensor"] for identity, kind in kinds if kind == "verdict"
+    ]:
+        present += shortlists + [["calibration", "binary_sensor"]]
     used = [key for key, _ in present]
     gone = [entry for entry in saved.get("entities", RELEASED) if entry[0] not in used]
     state = {"keys": keys, "entities": present + gone[:MOST_REMEMBERED]}
@@ -111,9 +114,11 @@ def _entities(status: Table, keys: dict[str, str]) -> "Iterator[Entity]":
     has_verdict = False
     for model in status["models"]:
         for output in model["outputs"]:
-            has_verdict = has_verdict or output["type"] == "verdict"
             key = keys[outputs.identity(model, output)]
             yield key, _output(model, output, outputs.title(output, key))
+            if output["type"] == "verdict":
+                has_verdict, listed = True, {"name": "candidates", "type": "shortlist"}
+                yield key + SHORTLIST, _output(model, listed, outputs.title(output, key) + " shortlist")
     if has_verdict:
         yield "calibration", _problem("Calibration due", "value_json.get('calibration_due')")
     for name in _channels(status):
@@ -131,6 +136,7 @@ def _channel(name: str, unit: str) -> Table:
 
 def _output(model: Table, output: Table, title: str) -> Table:
     """All models share the topic `result`, so another model's result must leave the entity as it is.
+    So must a result in mid-exposure, or the state would flicker.
 
     A number or a flag ignores empty text. A choice of labels does not, so it repeats its own state.
     """
@@ -139,14 +145,18 @@ def _output(model: Table, output: Table, title: str) -> Table:
         "share": "v and (v*100)|round",
         "flag": "None if v is none else 'ON' if v else 'OFF'",
         # Home Assistant keeps the state "unknown" for a sensor without a value.
-        "verdict": "v or ('unknown smell' if value_json.get('status')=='unknown' else 'undecided')",
+        "verdict": "v or ('clean air' if value_json.get('clean') else "
+        "'unknown smell' if value_json.get('status')=='unknown' else 'undecided')",
+        "shortlist": "(v|join(' or '))[:255] if v else None",
     }.get(kind, "v")
     entity: Table = {"p": _platform(kind), "name": title, "stat_t": "result"}
-    if kind in ("label", "verdict"):
+    if kind in ("label", "verdict", "shortlist"):
         kept = "this.state if has_value(entity_id) else None"
+    if kind in ("label", "verdict"):
+        others = ("undecided", "unknown smell", "clean air") if kind == "verdict" else ()
         entity["dev_cla"] = "enum"
-        entity["ops"] = model["labels"] + (["undecided", "unknown smell"] if kind == "verdict" else [])
-    elif kind != "flag":
+        entity["ops"] = model["labels"] + [one for one in others if one not in model["labels"]]
+    elif kind in ("number", "share"):
         entity["stat_cla"] = "measurement"
         if kind == "share" or output["unit"]:
             entity["unit_of_meas"] = "%" if kind == "share" else output["unit"]
@@ -154,6 +164,6 @@ def _output(model: Table, output: Table, title: str) -> Table:
     value = "value_json"
     for key in output.get("path") or [output["name"]]:
         value = "(" + value + " or {}).get(" + _json(key) + ")"
-    mine = "value_json.get('model')==" + _json(model["id"])
+    mine = "value_json.get('final',1) and value_json.get('model')==" + _json(model["id"])
     entity["val_tpl"] = "{%set v=" + value + "%}{{(" + state + ") if " + mine + " else " + kept + "}}"
     return entity

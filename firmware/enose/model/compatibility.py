@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from enose.running_model import RunningModel
 
 PERIOD_TOLERANCE = 0.2
+LEAST_EXPOSURE = 0.15  # of the trained length
 MOST_NAMED = 20
 
 
@@ -38,10 +39,20 @@ def check_period(model: "Model", period_ms: int | None, owner: str) -> None:
 
 
 def check_cycle(model: "Model | RunningModel", cycle: Table, owner: str) -> None:
-    """A model that compares each exposure with its baseline could never decide without one."""
-    has_none = cycle["mode"] == "continuous" or not cycle["baseline_ms"]
-    if model.needs_baseline and model.follows == "exposures" and has_none:
+    """Refuse a cycle under which a model of exposures could not give a sound answer."""
+    if model.follows != "exposures":
+        return
+    is_continuous = cycle["mode"] == "continuous"
+    if is_continuous and model.clean_air:
+        return  # it finds its own baselines and exposures
+    if model.needs_baseline and (is_continuous or not cycle["baseline_ms"]):
         raise EnoseError(f"the model needs a baseline, and the cycle of {owner} has none")
+    trained_ms = model.exposure_rows * (model.period_ms or 0)
+    if cycle["sample_ms"] < LEAST_EXPOSURE * trained_ms:
+        raise EnoseError(
+            f"the model was trained on exposures of {trained_ms / 1000:g} s, "
+            f"and those of {owner} last only {cycle['sample_ms'] / 1000:g} s"
+        )
 
 
 def _some(names: list[str]) -> str:

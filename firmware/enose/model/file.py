@@ -11,6 +11,10 @@ from enose.errors import EnoseError
 from enose.model.runner import Runner
 from enose.types import Table
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from enose.model.clean_air import CleanAirTracker
+
 MAGIC = b"ENOSEMDL"
 VERSION = 2
 PREFIX = "<8sIII"  # magic, version, file bytes, header bytes
@@ -44,6 +48,8 @@ class Model:
             self.labels: list[str] = header["labels"]
             self.period_ms: int | None = header["period_ms"]
             self.needs_baseline: bool = header["needs_baseline"]
+            self.exposure_rows: int = header.get("exposure_rows", 0)
+            self.clean_air: Table | None = header.get("clean_air")
             self.stages: list[Table] = header["stages"]
             self.vectors: list[Table] = header["vectors"]
             self._about = header["about"]
@@ -65,6 +71,15 @@ class Model:
         from enose.model.exposure_runner import ExposureRunner
 
         return ExposureRunner(self.stages, self.labels, self.needs_baseline, self.channels)
+
+    def live_runner(self) -> "Runner | CleanAirTracker":
+        """The runner for rows that follow one another, as on a node."""
+        runner = self.runner()
+        if not self.clean_air:
+            return runner
+        from enose.model.clean_air import CleanAirTracker
+
+        return CleanAirTracker(runner, self.clean_air)  # type: ignore[arg-type]
 
 
 def load(path: str) -> Model:

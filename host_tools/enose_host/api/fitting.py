@@ -15,6 +15,7 @@ from enose_host.data.dataset import Dataset
 from enose_host.data.folders import Progress
 from enose_host.data.prediction import check_fit, for_model, settings_for
 from enose_host.data.recording import Recording
+from enose_host.data.sittings import check_units
 from enose_host.tasks.interface import find_task
 from enose_host.training import recipes
 from enose_host.training.job import Job
@@ -85,6 +86,8 @@ class Request:
         found = self.read(sittings, self.channels, kind.follows == "exposures", whole or bool(kind.options))
         job = find_task(kind.name).prepare(found, self.job, self.options)
         self.say(found.summary)
+        if kind.follows == "exposures":
+            check_units(found.selected())
         self.classes = sorted({one.label for one in found.recordings if one.label})
         for recipe in chosen:
             find_task(kind.name).check(found.recordings, recipe)

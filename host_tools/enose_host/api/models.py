@@ -1,6 +1,6 @@
 """Trained models, and what they say of recordings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from enose.model.file import Model
 from enose.types import Table
 from enose_host import model_files
 from enose_host.api.reading import Data, recordings_of
-from enose_host.data import prediction, settings
+from enose_host.data import in_turn, prediction, settings
 from enose_host.data.prediction import Judge, follow, for_model
 from enose_host.data.recording import Recording
 from enose_host.files import write_atomic
@@ -74,27 +74,29 @@ class TrainedModel(Model):
                 yield from follow(self, one)
         elif window:
             for one in parts:
-                judge = self._judge_for(one)
                 windows = list(prediction.timeline(one, window)) or [({}, one)]
-                yield from ({"file": one.source} | place | judge(piece) for place, piece in windows)
+                found = self._judged(one, [piece for _, piece in windows], in_turns=False)
+                yield from (
+                    {"file": one.source} | place | said
+                    for (place, _), said in zip(windows, found, strict=True)
+                )
         else:
             results: list[Table] = []
             for one in parts:
-                found = map(self._judge_for(one), prediction.exposures_for(one, self))
+                found = self._judged(one, prediction.exposures_for(one, self), in_turns=True)
                 results += [{"part": one.part} | result for result in found] if len(parts) > 1 else found
             file = parts[0].source.removesuffix(f"#{parts[0].part}") if len(parts) > 1 else parts[0].source
             yield {"file": file} | results[-1] | ({"exposures": results} if len(results) > 1 else {})
 
-    def _judge_for(self, recording: Recording) -> Callable[[Recording], Table]:
+    def _judged(self, file: Recording, exposures: list[Recording], in_turns: bool) -> list[Table]:
         """For input that does not fit, a verdict is withheld with the reason. Any other answer is refused."""
         if all(output["type"] != "verdict" for output in self.outputs):
-            prediction.check_fit(recording, self)
-        elif cause := prediction.misfit_of(recording, self):
+            prediction.check_fit(file, self)
+        elif cause := prediction.misfit_of(file, self):
             withheld: Table = {"status": "unknown", "label": None, "confidence": 0.0, "candidates": []}
-            return lambda one: (
-                self._judge(one) | withheld | {"reason": f"It does not fit the model: {cause}."}
-            )
-        return self._judge
+            withheld["reason"] = f"It does not fit the model: {cause}."
+            return [self._judge(one) | withheld for one in exposures]
+        return in_turn.results(self._judge, exposures) if in_turns else list(map(self._judge, exposures))
 
     @cached_property
     def _judge(self) -> Judge:

@@ -24,6 +24,7 @@ COMMANDS = [
     "flash",
     "monitor",
     "send",
+    "teach",
 ]
 EXTRAS = {
     "pi": "gpiozero lgpio spidev",

@@ -20,6 +20,10 @@ User = Annotated[
     str | None,
     typer.Option(envvar="ENOSE_MQTT_USER", help="The login at the broker. Set ENOSE_MQTT_PASSWORD too."),
 ]
+NodeBroker = Annotated[
+    str | None, typer.Option(metavar="URL", envvar="ENOSE_BROKER", help="The node's broker.")
+]
+Timeout = Annotated[str, typer.Option(metavar="20s", help="How long to wait for a reply.")]
 CaFile = Annotated[str | None, typer.Option(metavar="FILE", help="The CA that signed the broker, in PEM.")]
 
 # Of recordings and models.

@@ -1,7 +1,6 @@
 import json
 import sys
 from collections.abc import Iterable
-from functools import reduce
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +10,7 @@ from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.cli import options
 from enose_host.cli.output import note
+from enose_host.cli.results import cell, words
 
 if TYPE_CHECKING:
     from enose.model.file import Model
@@ -66,35 +66,14 @@ def _print_exposures(line: Table, outputs: list[Table]) -> None:
         if "window" in result:
             rows = f"rows {result['first_row']} to {result['last_row']}"
             where += f" {rows}" if result["hours"] is None else f" at {result['hours']:g} h ({rows})"
-        print(f"{where}:", *(_words(result, output) for output in outputs), *_remarks(result))
-
-
-def _remarks(result: Table) -> Iterable[str]:
-    if result.get("reason"):
-        yield result["reason"]
-    if result.get("failed"):
-        yield f"Left out: {', '.join(result['failed'])}."
-
-
-def _words(result: Table, output: Table) -> str:
-    *place, key = output.get("path", [output["name"]])
-    holder = reduce(lambda part, step: part and part[step], place, result)
-    value = holder and holder[key]
-    if output["type"] == "verdict":
-        guess = " or ".join(result["candidates"]) or f"nearest {result['best']}"
-        return str(value or f"{result['status']}, {guess}")
-    if output["type"] == "share" and value is not None:
-        return f"({value:.0%})"
-    words = f"{output['name']} {_cell(value) or 'none'} {output['unit']}".strip()
-    has_interval = output.get("interval") and value is not None
-    return f"{words} ({holder['low']} to {holder['high']})" if has_interval else words
+        print(f"{where}: {words(result, outputs)}")
 
 
 def _print_table(lines: Iterable[Table]) -> None:
     for number, line in enumerate(map(_flat, lines)):
         if number == 0:
             print(*line, sep="\t")
-        print(*map(_cell, line.values()), sep="\t")
+        print(*map(cell, line.values()), sep="\t")
 
 
 def _flat(line: Table, prefix: str = "") -> Table:
@@ -103,7 +82,3 @@ def _flat(line: Table, prefix: str = "") -> Table:
     for key, value in line.items():
         found |= _flat(value, f"{key} ") if isinstance(value, dict) else {prefix + key: value}
     return found
-
-
-def _cell(value: object) -> str:
-    return ",".join(value) if isinstance(value, list) else "" if value is None else str(value)

@@ -7,7 +7,8 @@ import typer
 from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.cli import options
-from enose_host.cli.output import check_login, progress
+from enose_host.cli.connection import connect
+from enose_host.cli.output import progress
 
 if TYPE_CHECKING:
     from enose.model.file import Model
@@ -19,9 +20,7 @@ def command(
     node: Annotated[str, typer.Argument(help="The node's name.")],
     action: Annotated[str, typer.Argument(metavar="COMMAND", help=f"{ACTIONS}.")],
     arguments: Annotated[list[str] | None, typer.Argument(help="A model file, or such as rest=5min.")] = None,
-    broker: Annotated[
-        str | None, typer.Option(metavar="URL", envvar="ENOSE_BROKER", help="The node's broker.")
-    ] = None,
+    broker: options.NodeBroker = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
     add: Annotated[bool, typer.Option("--add", help="With update: run it beside the other models.")] = False,
@@ -29,29 +28,13 @@ def command(
         str | None,
         typer.Option(metavar="ID", help="With update: the model to replace. [default: the one of its kind]"),
     ] = None,
-    timeout: Annotated[str, typer.Option(metavar="20s", help="How long to wait for a reply.")] = "20s",
+    timeout: options.Timeout = "20s",
 ) -> None:
     """Send a signed command to a node, and print its reply."""
-    from enose_host import boards
-    from enose_host.deployment import logins
-    from enose_host.durations import parse_ms
-    from enose_host.remote.client import Remote
-
     fields = _fields(action, arguments or [])
     if (add or replace) and action != "update" or add and replace:
         raise EnoseError("--add and --replace are for update, which takes only one of them")
-    if not broker:
-        raise EnoseError("name the node's broker with --broker URL, or in ENOSE_BROKER")
-    given = {"node": node, "mqtt": {"broker": broker, "user": user, "ca_file": ca_file}}
-    config = boards.settings.read(given, {key: boards.BOARD[key] for key in given}, "")
-    check_login(config["mqtt"]["broker"], config["mqtt"]["user"])
-    if not (key := logins.command_key(node)):
-        raise EnoseError(
-            f"there is no command key for {node}. Set ENOSE_COMMAND_KEY, or copy "
-            f"{logins.key_file(node)} from the computer that deployed or flashed it"
-        )
-    with closing(Remote(config, key, parse_ms(timeout, "--timeout") / 1000)) as remote:
-        remote.find_node()
+    with closing(connect(node, broker, user, ca_file, timeout, ("reply", "status"))) as remote:
         if action == "update":
             model = fields["model"]
             place = {"add": add, "replace": not add and (replace or _same_kind(model, remote.status))}
@@ -66,7 +49,7 @@ def _fields(action: str, arguments: list[str]) -> Table:
     from enose.control import ACTIONS as KNOWN
     from enose_host import model_files, shipped
 
-    if action not in KNOWN:
+    if action not in KNOWN or action == "download":  # that one serves `enose teach`
         raise EnoseError(
             f"'{action}' is not a command{shipped.suggestion(action, list(KNOWN))}: use {ACTIONS}"
         )

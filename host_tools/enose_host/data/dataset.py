@@ -10,6 +10,7 @@ import numpy as np
 from enose.errors import EnoseError
 from enose.model.compatibility import channel_key
 from enose_host.data import folders, labels, names, patterns, shapes
+from enose_host.data.cut_short import cut_exposures
 from enose_host.data.folders import Progress
 from enose_host.data.quality import flaws
 from enose_host.data.recording import Recording
@@ -201,5 +202,8 @@ def _usable(recordings: list[Recording], channels: list[str], notes: list[str]) 
         raise EnoseError(f"no sample row has a value in every channel; {notes[-1]}")
     if empty:
         notes.append(f"left out, with no complete sample row: {listed((one.source for one in empty), 5)}")
-    left_out = set(empty)
+    cut = [one for one in cut_exposures(recordings) if one not in empty]
+    if cut:
+        notes.append(f"left out, as cut short: {listed((one.source for one in cut), 5)}")
+    left_out = {*empty, *cut}
     return [recording for recording in recordings if recording not in left_out]

@@ -80,9 +80,9 @@ def remarks(recording: Recording, models: Sequence[Model]) -> Iterator[str]:
     yield from recording.notes
     for used in [for_model(recording, model) for model in models] or [recording]:
         yield from flaws([used])
-    if any(model.needs_baseline and model.follows == "exposures" for model in models) and not all(
-        len(exposure.baseline) for exposure in recording.exposures()
-    ):
+    if any(
+        model.needs_baseline and not model.clean_air and model.follows == "exposures" for model in models
+    ) and not all(len(exposure.baseline) for exposure in recording.exposures()):
         yield "the model needs a baseline phase before it can decide"
 
 

@@ -30,6 +30,7 @@ class Recording:
     notes: tuple[str, ...] = ()  # what the reader passed over
     unnamed_columns: int = 0  # how many its file has, where that has no header
     whole: "Recording | None" = None  # the labelled file that `enose_host.read` cut this from
+    is_followed: bool = False  # its file goes on after this exposure
     log: str = ""  # the log that this window was cut from
     row_is_sample: bool = False  # the file is a table of separate samples, not a log
     other_numbers: dict[str, Array] = field(default_factory=dict)  # a time or label column, as written
@@ -129,11 +130,13 @@ class Recording:
         """Return each exposure, with the baseline before it and with its own label."""
         starts = self.starts()
         parts = [self.take(slice(a, b)) for a, b in zip(starts, [*starts[1:], None], strict=True)]
+        last = parts[-1]
         parts = [part for part in parts if part.phase is None or (part.phase == "sample").any()]
         return [
             replace(
                 part,
                 source=self.source if len(parts) == 1 else f"{self.source}#{number}",
+                is_followed=part is not last or self.is_followed,
                 label=self.label if part.row_labels is None else str(part.row_labels[-1]) or None,
             )
             for number, part in enumerate(parts, 1)

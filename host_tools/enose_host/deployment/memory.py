@@ -27,8 +27,10 @@ def heap_bytes(models: Sequence[Model]) -> int:
     total = 0.0
     for model in models:
         runner = model.runner()
-        parts = [type(runner), *map(type, runner.stages)]
+        parts = [type(runner), type(model.live_runner()), *map(type, runner.stages)]
         modules |= {base.__module__ for part in parts for base in part.__mro__[:-1]} | SHARED_MODULES
+        if model.clean_air:
+            modules.add("enose.model.responses")
         total += len(model.data) + BYTES_A_HEADER_BYTE * struct.unpack_from(PREFIX, model.data)[3]
         total += _working_bytes(model)
     return round(total + BYTES_A_SYNTAX_NODE * sum(map(_syntax_nodes, modules)))

@@ -233,7 +233,7 @@ def _named(rules: Rules, label: str) -> bool:
 def _smell(rules: Rules, output: Output, body: Table) -> dict[str, str]:
     source = "" if output.key == CLASSIFIER_KEY else f" ({output.title})"
     if body["status"] == "unknown":
-        return {"": f"Smelled something unknown{source}"} if rules.unknown else {}
+        return {"": f"Smelled something unknown{source}"} if rules.unknown and not body.get("clean") else {}
     label = output.value(body)
     return (
         {label: f"Smelled {label}{source}"}

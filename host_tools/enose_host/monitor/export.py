@@ -22,7 +22,17 @@ from enose_host.monitor.series import layout_of
 
 EPOCH = datetime(1970, 1, 1)
 BASELINE, SAMPLE = PHASES.index("baseline"), PHASES.index("sample")
-RESULT_FIELDS = ("status", "label", "best", "confidence", "final", "quality", "failed", "model")
+RESULT_FIELDS: tuple[str, ...] = (
+    "status",
+    "label",
+    "best",
+    "confidence",
+    "final",
+    "quality",
+    "failed",
+    "model",
+)
+RESULT_FIELDS += ("candidates", "reason")
 CHUNK_ROWS = 2000
 Spans = list[tuple[int, int]]
 OF_KIND = "FROM records CROSS JOIN layouts ON layouts.id = layout"

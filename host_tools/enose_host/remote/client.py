@@ -3,10 +3,12 @@
 import json
 import math
 import os
+import secrets
 import time
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 from enose.backoff import Backoff
 from enose.errors import EnoseError
@@ -46,6 +48,7 @@ class Remote:
             raise EnoseError(f"{self.node} is reached through its broker. Give --broker, or set mqtt.broker")
         self.status: Table = {}
         self.health: Table = {}
+        self.refill: Table = {}  # the newest answer to a request for stored records
         self.readings: list[Table] = []
         self.replies: dict[str, Table] = {}  # by the command's id
         self.nonce = ""
@@ -136,6 +139,36 @@ class Remote:
             size = 2 * size if took_s < QUICK_S else max(int(size * QUICK_S / took_s), FIRST_CHUNK_BYTES)
         return reply
 
+    def download(self, model_id: str, progress: Callable[[str, int, int], None]) -> bytes:
+        """Return the file of a model that the node runs."""
+        data = b""
+        while chunk := (reply := self.ask("download", model=model_id, offset=len(data))).get("data"):
+            data += b64decode(chunk)
+            progress("Copying the node's model", len(data), reply["size"])
+        return data
+
+    def stored_readings(self, first: int, last: int) -> list[Table]:
+        """Return the readings of the running boot that the node still holds, from one `seq` to another."""
+        boot, found = self.status["boot"], []
+        while first <= last:
+            request = {
+                "refill": boot,
+                "id": secrets.randbelow(2**30),
+                "boot": boot,
+                "ranges": [[first, last]],
+            }
+            self.transport.publish(
+                self.prefix + "command", json.dumps(request, separators=(",", ":")).encode()
+            )
+            if not self.wait(partial(self._has_refill, request["id"]), self.timeout_s):
+                raise EnoseError(f"{self.node} has not sent its stored readings for {self.timeout_s:g} s")
+            found += [payload for kind, payload in self.refill["records"] if kind == "reading"]
+            first = max(self.refill["through"], first) + 1
+        return found
+
+    def _has_refill(self, request_id: object) -> bool:
+        return self.refill.get("id") == request_id
+
     def _receive(self, kind: str, data: bytes) -> None:
         try:
             payload = payloads.well_typed(kind, json.loads(data))
@@ -147,6 +180,8 @@ class Remote:
             self.health = payload
         elif kind == "reading" and payloads.is_complete_reading(payload):
             self.readings.append(payload)
+        elif kind == "refill":
+            self.refill = payload
         elif kind == "reply" and payload.get("id"):
             self.replies[payload["id"]] = payload
 

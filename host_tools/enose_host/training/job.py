@@ -41,5 +41,7 @@ class Draft:
     labels: list[str] = field(default_factory=list)
     needs_baseline: bool = False
     any_period: bool = False  # the stages work at any sample period
+    exposure_rows: int = 0  # `train` measures these two: see docs/formats.md
+    clean_air: Table | None = None
     about: Table = field(default_factory=dict)  # provenance; a model that follows a log needs `row_ms`
     vectors: list[Table] = field(default_factory=list)  # by default `train` makes them

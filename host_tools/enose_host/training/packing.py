@@ -28,6 +28,8 @@ def pack(draft: Draft, channels: Sequence[str], period_ms: int | None = None) ->
         "labels": draft.labels,
         "period_ms": None if draft.any_period else period_ms,
         "needs_baseline": draft.needs_baseline,
+        "exposure_rows": draft.exposure_rows,
+        "clean_air": draft.clean_air,
         "stages": draft.stages,
         "vectors": draft.vectors,
         "about": np.frombuffer(_json(draft.about, None), np.uint8),

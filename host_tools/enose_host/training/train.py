@@ -14,7 +14,7 @@ from enose_host.data import misfit
 from enose_host.data.recording import Recording
 from enose_host.deployment.memory import node_bytes
 from enose_host.durations import format_ms
-from enose_host.training import vectors
+from enose_host.training import clean_air, vectors
 from enose_host.training.job import Draft, Job
 from enose_host.training.kind import Kind
 from enose_host.training.packing import pack, stage_bytes
@@ -78,11 +78,16 @@ def revise(
     if "input" in about:
         about["input"] = misfit.profile(examples, about["input"])
     draft = Draft(kind, stages, labels or model.labels, model.needs_baseline, about=about)
+    draft.exposure_rows = model.exposure_rows
+    draft.clean_air = model.clean_air and clean_air.describe(examples, model.clean_air)
     return export(draft, examples, model.period_ms)
 
 
 def _fit(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Model:
     draft = recipe.method.fit(list(recordings), recipe.settings, job)
+    if draft.kind.follows == "exposures":
+        draft.exposure_rows = int(np.quantile([len(one.exposure) for one in recordings], 0.1))
+        draft.clean_air = clean_air.describe(recordings) if draft.needs_baseline and draft.labels else None
     draft.about = _about(recordings, recipe, job) | draft.about
     return export(draft, recordings, None if draft.any_period else _period_ms(recordings, job))
 

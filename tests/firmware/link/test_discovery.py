@@ -51,12 +51,28 @@ def test_a_result_changes_only_its_own_models_entities(tmp_path):
         "climate": "None",
         "smoke": "ON",
     }
-    assert states(parts, verdict("b", "café")) == {"smell": "café", "confidence": "90.0"}
-    assert states(parts, verdict("c", None)) == {"smell_2": "unknown smell", "confidence_2": "90.0"}
+    assert states(parts, verdict("b", "café")) == {
+        "smell": "café",
+        "smell_shortlist": "café",
+        "confidence": "90.0",
+    }
+    assert states(parts, verdict("c", None)) == {
+        "smell_2": "unknown smell",
+        "smell_2_shortlist": "None",
+        "confidence_2": "90.0",
+    }
     wanted = {"sugar": "11.5", "stage": "green", "bruised": "OFF", "ripe_share": "25.0"}
     assert states(parts, ripeness_result("d", 11.5, "green")) == wanted
     assert states(parts, {"model": "d", "found": None}) == dict.fromkeys(wanted, "None")
     assert [parts[key]["name"] for key in ("smell_2", "ripe_share")] == ["Smell 2", "Ripe share"]
+
+
+def test_a_shortlist_and_clean_air_show_and_nothing_changes_in_mid_exposure(tmp_path):
+    parts, said = announce(tmp_path, classifier("b")), verdict("b", None)
+    doubt = states(parts, said | {"status": "undecided", "candidates": ["gin", "rum"]})
+    assert (doubt["smell"], doubt["smell_shortlist"]) == ("undecided", "gin or rum")
+    assert states(parts, said | {"clean": True})["smell"] == "clean air" in parts["smell"]["ops"]
+    assert states(parts, said | {"final": False}) == {}
 
 
 def test_a_model_keeps_its_entities_a_replacement_takes_them_and_the_rest_are_removed(tmp_path):

@@ -1,17 +1,16 @@
 // The panels of a node's page: verdicts, downloads, health and alert rules.
 
 import { address, api, button, field, form, h, hint, sentence } from "./dom.js";
-import { bytes, count, duration, instant, isNumber, outputsOf, percent, span, text, verdict } from "./words.js";
+import { bytes, count, duration, instant, isNumber, outputsOf, span, text, verdict, verdictRemark } from "./words.js";
 
 export function verdictList({ verdicts, outputs }) {
   const areMixed = verdicts.some((one) => one.output !== verdicts[0].output);
   const source = (one) => areMixed && `${outputs.find((output) => output.key === one.output).title}: `;
   const row = (one) => {
-    const how = one.status === "decided" ? percent(one.confidence) : one.best && `nearest: ${one.best}`;
     return h(
       "li",
       null,
-      h("p", null, source(one), h("b", null, verdict(one)), " ", h("span.hint", null, how)),
+      h("p", null, source(one), h("b", null, verdict(one)), " ", h("span.hint", null, verdictRemark(one))),
       h("span.hint", null, instant(one.time)),
     );
   };

@@ -88,7 +88,7 @@ function verdictBlocks(series, verdicts, known, most) {
       last = blocks.at(-1);
     const isLast = exposure && !(ordered[n + 1]?.time <= exposure.to);
     const to = isLast ? exposure.to : one.time;
-    const colour = one.label ? `c${labels.indexOf(one.label) % COLOURS}` : one.status === "unknown" ? "ink" : "rest";
+    const colour = one.label ? `c${labels.indexOf(one.label) % COLOURS}` : one.status === "unknown" && !one.clean ? "ink" : "rest";
     if (last?.text === verdict(one) && from <= last.to) last.to = to;
     else blocks.push({ from, to, text: verdict(one), colour });
   });

@@ -51,9 +51,26 @@ export const instant = formatter({ ...DATE, ...CLOCK, second: "2-digit" });
 export const span = (from, to) =>
   `${moment(from)} – ${(day(from) === day(to) && to - from < DAY ? clock : moment)(to)}`;
 
+const MOST_CANDIDATES = 4;
+
+// Such as "gin, rum or vodka". It is empty if the result has no shortlist.
+function shortlist({ candidates }) {
+  const names = Array.isArray(candidates) ? candidates.map(String) : [];
+  const shown = names.length > MOST_CANDIDATES ? [...names.slice(0, MOST_CANDIDATES - 1), "others"] : names;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} or ${shown.at(-1)}` : shown.map((name) => `${name}?`).join("");
+}
+
 export function verdict(result) {
+  if (result.clean === true) return "Clean air";
   if (result.status === "unknown") return "Unknown smell";
-  return result.label ?? (result.status === "decided" ? result.best : null) ?? "Undecided";
+  return result.label ?? (result.status === "decided" ? result.best : null) ?? (shortlist(result) || "Undecided");
+}
+
+// What goes beside a verdict: how sure a name is, or why there is none.
+export function verdictRemark(result) {
+  if (result.status === "decided") return isNumber(result.confidence) && `${percent(result.confidence)} sure`;
+  if (result.clean === true) return null;
+  return typeof result.reason === "string" ? result.reason : result.best && `nearest: ${result.best}`;
 }
 
 export function presence(node, now) {
@@ -96,8 +113,7 @@ function intervalText({ interval, path }, result) {
 
 function verdictHeadline(output, result) {
   if (result.final === false && !output.value) return ["Sniffing…", result.best && `so far: ${result.best}`];
-  const sure = isNumber(result.confidence) && `${percent(result.confidence)} sure`;
-  return [outputText(output, result), result.status === "decided" ? sure : result.best && `nearest: ${result.best}`];
+  return [outputText(output, result), verdictRemark(result)];
 }
 
 function outputText({ type, value, unit }, result) {

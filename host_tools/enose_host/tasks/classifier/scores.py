@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from scipy.stats import binomtest
 
+from enose_host.data import in_turn
 from enose_host.data.folds import Fold
 from enose_host.data.prediction import Judge
 from enose_host.data.recording import Recording
@@ -74,7 +75,7 @@ def run(
         job.progress(name, 0, 1)
         judge = Judge(train([recordings[i] for i in training], recipe, job.quiet(name)))
         for index in test:
-            result = judge(recordings[index])
+            result = in_turn.results(judge, [recordings[index]])[-1]
             fields = (result[key] for key in FIELDS)
             outcomes.append(Outcome(recordings[index], judge, *fields))
     return outcomes

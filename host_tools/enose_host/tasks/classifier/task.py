@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from enose.errors import EnoseError
 from enose.model.file import Model
@@ -64,19 +64,26 @@ class ClassifierTask(Task):
             from enose_host.tasks.classifier.transfer import transfer
 
             return transfer(model, files + options["reference"])
-        # Format 1 did not note the method, and only `auto` ended in this stage.
-        name = model.about().get("method") or ("auto" if model.stages[-1]["kind"] == "prototypes" else None)
-        if not (adapt := name and getattr(find_method(name), "calibrate", None)):
-            raise EnoseError(
-                f"only a model of the auto recipe can learn from new exposures, and this is "
-                f"{model.about()['recipe']}: train it again with the new recordings as another DATA"
-            )
+        adapt = calibrator(model)
         parts = [part for file in files for part in file.exposures() or [file]]
         usable = [one for one in parts if len(one.exposure) or len(one.baseline)]
         if not usable:
             raise EnoseError("these recordings have no baseline or sample row with a value in every channel")
         revised = adapt(model, usable, job, options["clean_air"], options["trust_labels"])
         return revised, _gain(revised.about()["calibration"])
+
+
+def calibrator(model: Model) -> Callable[..., Model]:
+    """The function that adapts this model to new exposures. Raises if its method has none."""
+    # Format 1 did not note the method, and only `auto` ended in this stage.
+    name = model.about().get("method") or ("auto" if model.stages[-1]["kind"] == "prototypes" else None)
+    adapt: Callable[..., Model] | None = getattr(find_method(name), "calibrate", None) if name else None
+    if not adapt:
+        raise EnoseError(
+            f"only a model of the auto recipe can learn from new exposures, and this is "
+            f"{model.about()['recipe']}: train it again with the new recordings as another DATA"
+        )
+    return adapt
 
 
 def _gain(record: Table) -> str:
