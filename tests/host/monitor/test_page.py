@@ -236,3 +236,16 @@ def test_a_simulated_node_says_so_and_an_earlier_boot_can_be_deleted(page, monit
     click(page, "Delete boot 1")
     expect(page.get_by_text("3 readings")).to_be_visible()
     expect(page.get_by_role("button", name="Delete boot")).to_have_count(1)
+
+
+def test_a_verdict_with_no_name_shows_its_shortlist_and_reason(page, monitor, publisher):
+    reason = "The rig cannot keep these classes apart."
+    unsure = {"status": "undecided", "best": "gin", "candidates": ["gin", "rum", MARKUP], "reason": reason}
+    publisher.send("result", record(0, status="unknown", best="gin", clean=True, final=True), node="bar")
+    publisher.send("result", record(1, MINUTE, confidence=0.4, final=True, **unsure), node="bar")
+    page.goto(monitor.url)
+    expect(page.locator(".card")).to_contain_text(f"gin, rum or {MARKUP}")
+    expect(page.locator("h1")).not_to_contain_text("attention")
+    page.locator(".card").click()
+    expect(page.locator(".rows li").first).to_contain_text(f"gin, rum or {MARKUP} {reason}")
+    expect(page.locator(".rows li").nth(1)).to_contain_text("Clean air")

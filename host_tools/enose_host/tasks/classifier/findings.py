@@ -26,7 +26,7 @@ def gather(found: Dataset, test: list[Recording], recipes: list[Recipe], job: Jo
     table = [["On the same split", "Accuracy", "Macro F1"], *rows] if rows else []
     analyse = getattr(recipes[0].method, "analyse", None)
     own = analyse(list(_trials(card)), recipes[0].settings, job) if analyse else Findings(list)
-    summary = "\n".join(f"{name + ':':<26}{value}" for name, value in card.lines())
+    summary = aligned([(name + ":", value) for name, value in card.lines()])
     text = "\n\n".join(filter(None, [summary, aligned(table), own.text, *card.cautions()]))
     facts = {"macro_f1": methods[0]["macro_f1"] if methods else None, "methods": methods, "comparison": None}
 

@@ -53,7 +53,7 @@ def test_classes_that_smell_the_same_are_reported_and_get_a_shortlist(tmp_path):
     line = enose("predict", "m", "data/lemon/0.csv", cwd=tmp_path).stdout
     assert "undecided, lemon or lime" in line and "cannot keep these classes apart" in line
     findings = enose_host.evaluate(tmp_path / "data")
-    assert "Cannot keep apart:        lemon and lime" in str(findings)
+    assert "Cannot keep apart: lemon and lime" in " ".join(str(findings).split())
 
 
 def test_classes_that_only_a_small_gain_parts_are_reported_and_not_named_after_drift():
