@@ -1,6 +1,6 @@
 """Maxim DS18B20: temperature in °C on a 1-Wire bus. Each reading starts the next conversion."""
 
-from enose.sensors import Fault, Sensor
+from enose.sensors import Fault, Sensor, crc
 
 FAMILY = "28-"
 CONVERSION_MS = 750
@@ -8,12 +8,7 @@ POWER_ON = (0x0550, 0x0C)  # 85 °C, with a byte 6 that a real conversion never 
 
 
 def crc8(data: bytes) -> int:
-    crc = 0
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ 0x8C if crc & 1 else crc >> 1
-    return crc
+    return crc.reflected(data, 0x8C, 0)
 
 
 class Driver(Sensor):

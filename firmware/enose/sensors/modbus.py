@@ -2,7 +2,7 @@
 
 from struct import pack, unpack_from
 
-from enose.sensors import Fault, Sensor
+from enose.sensors import Fault, Sensor, crc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,12 +16,7 @@ MAX_CHUNKS = 16
 
 
 def crc16(data: bytes) -> int:
-    crc = 0xFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ 0xA001 if crc & 1 else crc >> 1
-    return crc
+    return crc.reflected(data, 0xA001, 0xFFFF)
 
 
 def with_crc(frame: bytes) -> bytes:

@@ -9,6 +9,7 @@ from enose_host.cli.output import check_login, note
 from enose_host.wording import counted
 
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
+LISTENING = "Listening to the port. A sketch that preheats its sensors may take minutes."
 
 
 def command(
@@ -72,7 +73,7 @@ def _on_port(config: dict[str, Any], port: str, wait_ms: int) -> Iterator[Any]:
         return usb.scan(config, port)
     from enose_host.doctor import sketch
 
-    note(f"Listening to {port}. A sketch that preheats its sensors may take minutes.")
+    note(LISTENING)
     return sketch.describe(config, port, wait_ms)
 
 
@@ -80,13 +81,15 @@ def _findings(
     config: dict[str, Any], model: str | None, remote: bool, simulate: bool, faults: list[str], wait_ms: int
 ) -> Iterator[Any]:
     from enose.ports.linux.clock import Clock
-    from enose_host.doctor import chips, services, wiring
+    from enose_host.doctor import chips, services, sketch, wiring
 
     if simulate:
         hardware = _simulated(config, faults)
         yield from chips.scan(config, hardware, hardware.clock)
         yield from wiring.parts(config, hardware, hardware.clock)
     elif not remote:
+        if sketch.senders(config):
+            note(LISTENING)
         yield from wiring.wiring(config, Clock(), wait_ms)
     if model:
         yield services.model(config, model)

@@ -73,6 +73,7 @@ def _syntax_nodes(module: str) -> int:
 
 def _working_bytes(model: Model) -> int:
     """Half of what the stages hold and replaying a test vector adds here, where numbers are twice as wide."""
+    model.runner().check(model.vectors)  # so that no import is counted
     tracemalloc.start()
     try:
         runner = model.runner()

@@ -1,15 +1,18 @@
 """The manual's way from a BME688 on a Pico W to a verdict at the broker, on real MicroPython."""
 
+import json
 import subprocess
 
 import pytest
 
+import enose_host
 from enose.errors import EnoseError
 from enose.model.file import load
 from enose_host import boards, model_files
 from enose_host.deployment import memory
 from support import enose, wait_for
 from support.flashed import ASSEMBLE, SMELLS, board_file, flash_to, on_ulab
+from support.tables import kit
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +43,13 @@ while node.port.clock.uptime_ms() < 630_000 or node.link.busy():
     assert [result["label"] for result in heard.payloads("result") if result["final"]] == SMELLS[:1]
     readings = heard.payloads("reading")
     assert len(readings) >= 58 and all(None not in reading["values"].values() for reading in readings)
+
+
+def test_a_kits_log_has_the_channels_and_the_period_of_a_node(tmp_path):
+    (tmp_path / "a.bmerawdata").write_text(json.dumps(kit([0] * 4)))
+    recording, config = enose_host.read(tmp_path)[0], boards.load("bme688-pico")
+    assert list(recording.channels[:10]) == boards.channels(config)[:10]
+    assert recording.period_ms == config["period_ms"]
 
 
 def test_another_heater_profile_is_refused(tmp_path, bme_model):
