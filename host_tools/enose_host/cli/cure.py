@@ -13,6 +13,7 @@ def command(
     fault: Annotated[
         str | None, typer.Option(help="Let the crop go wrong: rot, mould, souring or scorching.")
     ] = None,
+    stages: Annotated[bool, typer.Option("--stages", help="Write the true stage in a label column.")] = False,
 ) -> None:
     """Write a simulated week of the barn-pi board's log, to try the recipes for a cure on."""
     from enose_host.durations import format_ms
@@ -21,7 +22,7 @@ def command(
     if output.exists():
         raise EnoseError(f"{output} exists, so it was left alone: choose another name")
     cure = simulate(barn, number, fault=fault, **BARN_PI)
-    cure.write(output)
+    cure.write(output, labelled=stages)
     print(f"Wrote {output}: a simulated cure, with smoke about every {format_ms(cure.interference_ms)}")
     if cure.fault_s is not None and cure.log.time_s is not None:
         print(f"The {fault} begins after {(cure.fault_s - cure.log.time_s[0]) / 3600:.1f} hours")

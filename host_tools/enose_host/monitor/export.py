@@ -124,10 +124,14 @@ def _place(time_ms: int, boot: int, seq: int) -> str:
 
 
 def notes(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
-    yield _line(["time", "note"])
-    for mark in marks.of_node(db, node):
-        if mark["kind"] != "label" and from_ms <= mark["from_ms"] <= to_ms:
-            yield _line([_stamp(mark["from_ms"]), mark["text"]])
+    """Yield the notes and the starts of cures. If stages were noted, they have a column of their own."""
+    found = [one for one in marks.of_node(db, node) if from_ms <= one["from_ms"] <= to_ms]
+    width = 3 if any(mark["kind"] == "stage" for mark in found) else 2
+    yield _line(["time", "note", "stage"][:width])
+    for mark in found:
+        if mark["kind"] != "label":
+            words = ["", mark["text"]] if mark["kind"] == "stage" else [mark["text"], ""]
+            yield _line([_stamp(mark["from_ms"]), *words][:width])
 
 
 def recordings(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:

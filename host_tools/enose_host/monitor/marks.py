@@ -1,4 +1,4 @@
-"""What people add to a node: notes, the starts of cures, labelled stretches, and alert rules."""
+"""What people add to a node: notes, the starts of stages and cures, labelled stretches, and alert rules."""
 
 from typing import Annotated, Literal
 
@@ -18,7 +18,7 @@ Time = Annotated[int, Field(ge=0, le=LAST_MS)]
 
 class Mark(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
-    kind: Literal["note", "cure", "label"]
+    kind: Literal["note", "stage", "cure", "label"]
     from_ms: Time
     to_ms: Time | None = None
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]

@@ -111,7 +111,7 @@ CREATE TABLE summaries (
 CREATE TABLE marks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     node INTEGER NOT NULL,
-    kind TEXT NOT NULL,  -- note, cure or label
+    kind TEXT NOT NULL,  -- note, stage, cure or label
     from_ms INTEGER NOT NULL,
     to_ms INTEGER NOT NULL,
     text TEXT NOT NULL

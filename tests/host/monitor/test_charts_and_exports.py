@@ -126,6 +126,14 @@ def test_a_label_that_could_not_train_is_refused(desk, from_s, to_s, text, why):
     assert answer.status_code == 400 and why in answer.json()["error"]
 
 
+def test_noted_stages_have_their_own_column(desk):
+    desk.send("reading", record(0, values={"a": 1}))
+    desk.mark("cure", T0, None, "First fill")
+    desk.mark("stage", T0 + 1000, None, "yellowing")
+    found = table(desk.get("export/notes.csv", to=T0 + MINUTE))
+    assert [(row["note"], row["stage"]) for row in found] == [("First fill", ""), ("", "yellowing")]
+
+
 def test_plain_exports_keep_every_digit_and_text_stays_text(desk):
     node = "=a'; DROP TABLE nodes; --\"é"
     desk.send("reading", record(0, values={"=cmd": -1.2345678901234, "Time": None}), node=node)

@@ -1,10 +1,11 @@
-// Notes, the starts of cures and labelled stretches: their list, and the dialog that adds one.
+// Notes, the starts of stages and cures, and labelled stretches: their list, and the dialog that adds one.
 
 import { api, button, field, form, h, hint, sentence } from "./dom.js";
 import { MINUTE, moment, span } from "./words.js";
 
 const KINDS = {
-  note: { tag: "Note", title: "Add a note", ask: "What happened, or what you smelled", example: "Yellowing done" },
+  note: { tag: "Note", title: "Add a note", ask: "What happened, or what you smelled", example: "Opened the vents" },
+  stage: { tag: "Stage", title: "Start a stage", ask: "The stage's name, the same in each cure", example: "yellowing" },
   cure: { tag: "Cure", title: "Start a cure", ask: "The cure's name", example: "Upper leaves, second fill" },
   label: { tag: "Label", title: "Label a stretch for training", ask: "The smell that was sampled", example: "coffee" },
 };

@@ -33,6 +33,7 @@ export function nodeView(name) {
     "div.actions",
     null,
     button("Add a note", mark("note")),
+    button("Start a stage", mark("stage")),
     button("Start a cure", mark("cure")),
     button("Label a stretch", mark("label")),
   );

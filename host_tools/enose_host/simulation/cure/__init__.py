@@ -35,12 +35,19 @@ class Cure:
     settings: Table  # of the site and the nose
     fault_s: float | None = None  # when the crop began to go wrong
 
-    def write(self, path: Path) -> Path:
-        """Write the log as a CSV file, without the true values."""
+    @property
+    def labelled(self) -> Recording:
+        """The log, with the true stage as each row's label."""
+        return replace(self.log, row_labels=self.stage)
+
+    def write(self, path: Path, labelled: bool = False) -> Path:
+        """Write the log as a CSV file. If `labelled`, its label column has the true stage."""
         assert self.log.time_s is not None
         columns = {"time": self.log.time_s.astype(int).tolist()}
         if self.log.phase is not None:
             columns["phase"] = self.log.phase.tolist()
+        if labelled:
+            columns["label"] = self.stage.tolist()
         for name, values in zip(self.log.channels, self.log.values.T, strict=True):
             columns[name] = [f"{value:.6g}" for value in values.tolist()]
         text = io.StringIO()

@@ -27,8 +27,11 @@ class Note:
     strength: float  # NaN where none was given
 
 
-def read(path: Path, start_s: float | None, span_h: float) -> list[Note]:
-    """Read a table with `hours` or `time`, and any of `note`, `stage` and `strength`."""
+def read(path: Path, start_s: float | None, span_h: float | None) -> list[Note]:
+    """Read a table with `hours` or `time`, and any of `note`, `stage` and `strength`.
+
+    The notes must lie within a day of the log's `span_h` hours, unless that is None.
+    """
     try:
         return _notes(read_text_table(path, _is_header), start_s, span_h)
     except NoTable:
@@ -55,7 +58,7 @@ def _is_header(cells: list[str]) -> bool:
     return bool(kinds & {"hour", "time", "date"} and kinds & {*WORDS})
 
 
-def _notes(table: DataTable, start_s: float | None, span_h: float) -> list[Note]:
+def _notes(table: DataTable, start_s: float | None, span_h: float | None) -> list[Note]:
     if len(table.lines) > MOST_NOTES:
         raise EnoseError(f"it must have 1 to {MOST_NOTES} notes")
     columns = {_kind(name): column for name, column in reversed(table.columns.items())}
@@ -65,8 +68,10 @@ def _notes(table: DataTable, start_s: float | None, span_h: float) -> list[Note]
         raise EnoseError("it gives times, and the log has none: give `hours` from its start instead")
     else:
         hours = (_seconds(columns, table.lines, start_s) - start_s) / 3600
-    for row in np.flatnonzero(~(np.abs(hours - span_h / 2) <= span_h / 2 + 24))[:1]:
-        raise EnoseError(f"line {table.lines[row]} has no time within a day of the log's {span_h:.0f} hours")
+    is_placed = np.isfinite(hours) if span_h is None else np.abs(hours - span_h / 2) <= span_h / 2 + 24
+    for row in np.flatnonzero(~is_placed)[:1]:
+        where = "" if span_h is None else f" within a day of the log's {span_h:.0f} hours"
+        raise EnoseError(f"line {table.lines[row]} has no time{where}")
     empty = np.full(len(hours), "", object)
     strengths = _numbers(columns.get("strength", empty), table.lines, "strength").tolist()
     found = map(Note, hours.tolist(), columns.get("note", empty), columns.get("stage", empty), strengths)

@@ -1,0 +1,23 @@
+"""Models that follow a process, such as a cure, through its ordered stages."""
+
+from enose_host.tasks.curve import KIND as CURVE
+from enose_host.training.kind import Kind, Option
+
+KIND = Kind(
+    "stages",
+    title="a model of stages",
+    follows="log",
+    outputs=[
+        {"name": "stage", "type": "label", "unit": ""},
+        {"name": "confidence", "type": "share", "unit": "", "title": "Confidence in the stage"},
+        {"name": "hours_left", "type": "number", "unit": "h", "title": "Until the last stage"},
+    ],
+    tested=("stage", "confidence", "hours_left"),
+    tolerance=0.01,
+    options={
+        "climate": CURVE.options["climate"],
+        "notes": Option(
+            "FILE", "Notes that say when each stage began, for stages or an odour curve's report."
+        ),
+    },
+)
