@@ -98,9 +98,10 @@ def score(model, test: list[Recording], widening: float) -> Score:
     for known, head in estimates.heads(model, test):
         count += 1
         if head.distance is not None:
-            rows.append((abs(head.targets[0].value - known[0]), head.targets[0].error, head.distance))
-    errors, usual, distances = np.array(rows).T
-    added = spec["targets"][0]["widening"] / widening * np.maximum(distances - spec["usual"], 0)
+            [target] = head.targets
+            added = target.widening / widening * max(head.distance - spec["usual"], 0)
+            rows.append((abs(target.value - known[0]), target.error, added))
+    errors, usual, added = np.array(rows).T
     halves = np.hypot(usual, np.outer(WIDENINGS, added))
     interval = (2 * halves + 20 * np.maximum(errors - halves, 0)).mean(axis=1) / errors.mean()
     return Score(errors.mean(), (errors <= halves).sum(axis=1) / count, interval)

@@ -5,6 +5,8 @@ from enose.model.regressors import Forest, Network
 from enose.model.stages import Stage
 from enose.types import Table
 
+TRAINED = 0.5  # a feature's range in training is from minus this to this, and it is limited to twice that
+BEYOND = 2  # a level outside that range counts so many times
 TRIM = 0.3  # the share of the members' weight that is ignored at each end
 
 
@@ -26,7 +28,9 @@ class Target:
         self.members = [(Forest if "nodes" in one else Network)(one) for one in spec["members"]]
         self.powers = [one["power"] for one in spec["members"]]
         self.weights = [one["weight"] for one in spec["members"]]
-        self.value = self.error = 0.0  # `error` is half the interval, for air like the training's
+        self.value = 0.0
+        self.error = 0.0  # half the interval, for air like the training's
+        self.widening = 0.0  # what each unit of novelty adds to that, as the root of a sum of squares
 
     def update(self, inputs: Array) -> None:
         spec, values = self.spec, []
@@ -37,10 +41,11 @@ class Target:
         value, spread = blend(values, self.weights)
         self.value = self._possible(value * spec["gain"] + spec["offset"])
         self.error = spec["error"][0] + spec["error"][1] * abs(value) + spec["error"][2] * spread
+        self.widening = spec["widening"][0] + spec["widening"][1] * abs(value)
 
     def result(self, novelty: float) -> Table:
         novelty = max(novelty - self.spec["known"], 0)  # a calibration has shown the errors this far out
-        half = (self.error**2 + (self.spec["widening"] * novelty) ** 2) ** 0.5
+        half = (self.error**2 + (self.widening * novelty) ** 2) ** 0.5
         values = self.value, self._possible(self.value - half), self.value + half
         return {key: round(one, self.spec["digits"]) for key, one in zip(("value", "low", "high"), values)}
 
@@ -49,7 +54,7 @@ class Target:
 
 
 class Quantities(Stage):
-    """Limits each feature to about its range in training, and gives the features to each target.
+    """Limits each feature, and gives the features to each target.
 
     The first features are the channels' levels. `distance` says how unlike the training's they are: they may
     lie beyond their range, or away from the `directions` in which they moved together.
@@ -73,8 +78,9 @@ class Quantities(Stage):
         self.inputs[1:] = np.minimum(np.maximum(scaled, -1.0), 1.0)
         for target in self.targets:
             target.update(self.inputs)
-        inside = self.inputs[1 : count + 1]
-        levels, beyond = inside * spec["size"] + spec["shift"], (scaled[:count] - inside) * spec["size"]
+        inside = np.minimum(np.maximum(scaled[:count], -TRAINED), TRAINED)
+        beyond = (scaled[:count] - inside) * spec["size"] * BEYOND
+        levels = scaled[:count] * spec["size"] + spec["shift"]
         levels -= dot(self.directions, dot(levels, self.directions))
         self.distance = (float(dot(levels, levels) + dot(beyond, beyond)) / count) ** 0.5
 

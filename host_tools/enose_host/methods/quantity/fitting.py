@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from enose.errors import EnoseError
+from enose.model.stages.quantities import TRAINED
 from enose.types import Table
 from enose_host.data.recording import Array, Recording
 from enose_host.data.settings import NONE
@@ -22,7 +23,6 @@ from enose_host.training.recipes import RecipeSettings
 from enose_host.wording import counted
 
 FEWEST_VALUES = 4
-REACH = 0.5  # a feature may go beyond its range in training by this share of that range
 LEAST_RANGE = 0.01  # of a feature, as a share of its channel's; float32 could not resolve a smaller one
 
 
@@ -93,7 +93,7 @@ def _scaled(rows: Array) -> tuple[Array, Array, Array]:
     """Return each feature's middle and gain, and the inputs that they give, which lie between -1 and 1."""
     low, high = np.quantile(rows, [0.002, 0.998], axis=0)
     ranges = np.maximum(high - low, LEAST_RANGE * (high - low)[0])
-    gain = np.divide(1, ranges * (0.5 + REACH), out=np.zeros_like(ranges), where=ranges > 1e-6)
+    gain = np.divide(2 * TRAINED, ranges, out=np.zeros_like(ranges), where=ranges > 1e-6)
     return (high + low) / 2, gain, np.clip((rows - (high + low) / 2) * gain, -1, 1)
 
 
@@ -105,10 +105,11 @@ def _gains(inputs: Array, gain: Array) -> Array:
 
 
 def _target(name: str, candidates: Candidates, settings: Settings, size: Size) -> Table:
-    weights, deviation = candidates.weights(settings.sharpness, size), candidates.values.std()
+    weights, values = candidates.weights(settings.sharpness, size), candidates.values
     estimates = np.array([candidates.held_out(member, size) for member in weights])
-    error = intervals.error_terms(estimates, list(weights.values()), candidates.values)
-    digits = 3 - int(np.floor(np.log10(np.median(np.diff(np.unique(candidates.values))) + error[0])))
+    error = intervals.error_terms(estimates, list(weights.values()), values, candidates.is_count)
+    least = values.min() if candidates.is_count else np.median(np.diff(np.unique(values))) + error[0]
+    digits = 2 - int(np.floor(np.log10(least)))
     error[0] = short(error[0] + 10.0**-digits)  # so that rounding cannot leave the truth outside
     return {
         "name": name,
@@ -120,7 +121,7 @@ def _target(name: str, candidates: Candidates, settings: Settings, size: Size) -
         "offset": 0,
         "error": error,
         "known": 0,
-        "widening": short(settings.widening * deviation),
+        "widening": intervals.widening_terms(values, settings.widening, candidates.is_count),
     }
 
 

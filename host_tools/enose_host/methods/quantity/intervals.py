@@ -14,20 +14,28 @@ MOST_DIRECTIONS = 8
 NOISE = 0.05  # a direction with less variance than this hardly counts as one in which the levels move
 
 
-def error_terms(estimates: Array, weights: list[float], values: Array) -> list[float]:
+def error_terms(estimates: Array, weights: list[float], values: Array, is_count: bool) -> list[float]:
     """Return half the interval as a constant, a share of the value, and a share of the members' spread.
 
     `estimates` is (members, values), and each comes from a fit that did not see that value.
+    A count's error is in proportion to its value, so its constant is small.
     """
     found, spread = np.array([blend(row, weights) for row in estimates.T.tolist()]).T
     parts = np.c_[np.ones(len(found)), np.abs(found), spread]
     means = parts.mean(axis=0)
-    terms = np.divide(
-        [1, 1, 2], means, out=np.zeros(3), where=means > 1e-6 * np.abs(values).mean() * np.r_[0, 1, 1]
-    )
+    means[1:] += 1e-6 * np.abs(values).mean()
+    terms = np.array([values.min() / means[1] if is_count else 1, 1, 2]) / means
     share = min(COVERAGE * (len(values) + 1) / len(values), 1)
     size = MARGIN * np.quantile(np.abs(found - values) / (parts @ terms), share)
     return [short(term * size) for term in terms]
+
+
+def widening_terms(values: Array, widening: float, is_count: bool) -> list[float]:
+    """Return what one unit of novelty adds to half the interval: a constant, and a share of the value."""
+    if is_count:
+        return [0, short(widening * np.log(values).std())]
+    usual = np.clip(values, *np.quantile(values, [0.01, 0.99]))  # a wild value must not widen every interval
+    return [short(widening * (usual.std() or values.std())), 0]
 
 
 def novelty_settings(levels: Array, folds: Array) -> Table:

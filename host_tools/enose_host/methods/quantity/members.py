@@ -68,8 +68,9 @@ class Candidates:
     def __post_init__(self) -> None:
         low, high, self.is_signed = self.values.min(), self.values.max(), bool(self.values.min() < 0)
         self.limits = short(max(2 * low - high, -np.inf if self.is_signed else 0)), short(2 * high - low)
-        # A count that spans many powers of ten needs nearly a logarithm.
-        self.root = 1 if self.is_signed else 0.125 if high > 1000 * low > 0 else 0.5
+        small, large = np.quantile(self.values, [0.1, 0.9])
+        self.is_count = bool(low > 0 and large > 100 * small)  # it spans powers of ten, as bacteria do
+        self.root = 1 if self.is_signed else 0.125 if self.is_count else 0.5
         self.members = [
             one._replace(blocks=blocks)
             for blocks in self.views

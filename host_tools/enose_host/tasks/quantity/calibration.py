@@ -26,7 +26,7 @@ def calibrate(model: Model, files: list[Recording]) -> tuple[Model, str]:
     recordings = references.cut(files, shape, model.channels)
     rows = [
         [
-            (value, one.value, one.error, max(stage.distance - head["usual"], 0))
+            (value, one.value, one.error, one.widening, max(stage.distance - head["usual"], 0))
             for value, one in zip(known, stage.targets, strict=True)
         ]
         for known, stage in estimates.heads(model, recordings)
@@ -45,10 +45,12 @@ def calibrate(model: Model, files: list[Recording]) -> tuple[Model, str]:
     return revise(model, kind, stages, recordings, {}), "\n".join(lines)
 
 
-def _corrected(target: Table, truth: Array, found: Array, errors: Array, novelty: Array) -> tuple[Table, str]:
+def _corrected(
+    target: Table, truth: Array, found: Array, errors: Array, widening: Array, novelty: Array
+) -> tuple[Table, str]:
     """Return the target's new settings, and what they gained on values that were held out."""
     count, noise = len(truth), errors.mean() / DEVIATIONS
-    old = np.hypot(errors, target["widening"] * np.maximum(novelty - target["known"], 0)).mean()
+    old = np.hypot(errors, widening * np.maximum(novelty - target["known"], 0)).mean()
     folds, held_out = np.arange(count) * min(count, MOST_FOLDS) // count, found.copy()
     for fold in np.unique(folds) if count > 1 else []:
         gain, offset = _line(found[folds != fold], truth[folds != fold], noise, old)

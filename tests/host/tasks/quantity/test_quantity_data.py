@@ -71,6 +71,13 @@ def test_a_table_of_samples_has_an_answer_for_each_row_in_any_order(tmp_path):
     assert np.array_equal(found, answers(trained, tmp_path / "turned.csv", "stored")[:, ::-1])
 
 
+def test_a_count_that_spans_powers_of_ten_has_an_interval_in_proportion():
+    table, later = (samples(80, seed).drop(columns="date") for seed in (0, 1))
+    trained = enose_host.train(table.assign(stored=10 ** (2 + table.stored / 2)), target="stored")
+    value, _, high = answers(trained, later, "stored")
+    assert np.median(np.abs(np.log10(value) - 2 - later.stored / 2)) < 0.2 and np.all(high < 20 * value)
+
+
 def test_a_sorted_table_without_times_is_no_log():
     assert prepared(samples(300, 0).drop(columns="date"), target="stored")[1].shape == "samples"
     assert prepared(log(rows=1200).drop(columns="time"), target="co_ppm")[1].shape == "log"
