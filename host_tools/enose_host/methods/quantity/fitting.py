@@ -1,6 +1,6 @@
 """From recordings with reference values to the stages of a quantity model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -38,25 +38,14 @@ def fit(recordings: Sequence[Recording], settings: Settings, job: QuantityJob) -
     for name, values in zip(job.targets, found.values.T, strict=True):
         _check(name, values[np.isfinite(values)])
     middle, gain, inputs = _scaled(found.rows)
-    gains, candidates = _gains(inputs, gain), {}
-    for name, values in zip(job.targets, found.values.T, strict=True):
-        rows = np.isfinite(values)
-        folds = splits.folds(found.owners[rows], values[rows], job.shape)
-        candidates[name] = Candidates(
-            inputs[rows], gains, values[rows], folds, found.views, settings.drift, job.seed
-        )
-        for done, member in enumerate(candidates[name].members):
-            job.progress(f"Comparing models of {name}", done, len(candidates[name].members))
-            candidates[name].error(member)
+    candidates = dict(_compared(found, inputs, _gains(inputs, gain), settings, job))
     fullest = max(candidates.values(), key=lambda one: len(one.values))
-    head = {"kind": "quantities"} | intervals.novelty_settings(fullest.inputs[:, 0], fullest.folds)
-    if is_log:
-        channels = recordings[0].channels
-        head |= {"kind": "log_quantities", "channels": channels, "sensors": len(channels) - job.climate}
+    head = _head(recordings[0].channels, job) | intervals.novelty_settings(
+        fullest.inputs[:, 0], fullest.folds
+    )
     for size in SIZES:
-        blocks = max(
-            member.blocks for one in candidates.values() for member in one.weights(settings.sharpness, size)
-        )
+        members = [member for one in candidates.values() for member in one.weights(settings.sharpness, size)]
+        blocks = max(member.blocks for member in members)
         head |= {"middle": middle[:blocks].ravel(), "gain": gain[:blocks].ravel()}
         head["targets"] = [_target(name, one, settings, size) for name, one in candidates.items()]
         stages = [_shortened(stage, blocks) for stage in found.stages] + [head]
@@ -69,6 +58,28 @@ def fit(recordings: Sequence[Recording], settings: Settings, job: QuantityJob) -
         any_period=blocks == 1,
         about=_about(recordings, job) | {"references": len(fullest.values)},
     )
+
+
+def _compared(
+    found: features.Features, inputs: Array, gains: Array, settings: Settings, job: QuantityJob
+) -> Iterator[tuple[str, Candidates]]:
+    """Yield each target with its candidates, once their held-out errors are known."""
+    for name, values in zip(job.targets, found.values.T, strict=True):
+        rows = np.isfinite(values)
+        folds = splits.folds(found.owners[rows], values[rows], job.shape)
+        candidates = Candidates(
+            inputs[rows], gains, values[rows], folds, found.views, settings.drift, job.seed
+        )
+        for done, member in enumerate(candidates.members):
+            job.progress(f"Comparing models of {name}", done, len(candidates.members))
+            candidates.error(member)
+        yield name, candidates
+
+
+def _head(channels: Sequence[str], job: QuantityJob) -> Table:
+    if job.shape == "exposures":
+        return {"kind": "quantities"}
+    return {"kind": "log_quantities", "channels": channels, "sensors": len(channels) - job.climate}
 
 
 def _about(recordings: Sequence[Recording], job: QuantityJob) -> Table:

@@ -15,6 +15,7 @@ from enose_host.data.recording import Recording
 from enose_host.tasks.quantity import estimates, references, splits
 from enose_host.training import recipes
 from support.gas_logs import LAGS, answers, exposure, log, model
+from support.micropython import last_json, ulab_command
 
 
 def run(*arguments):
@@ -94,6 +95,34 @@ def test_exposures_in_folders_named_by_their_value_give_a_line_for_each_file(tmp
     value, low, high = line["quantities"]["CO"].values()
     assert line["file"] == str(new) and low < 50 < high and abs(value - 50) < 4
     assert f"CO {value} ppm ({low} to {high})" in run("predict", tmp_path / "m.enose", new)
+
+
+def test_a_model_of_exposures_is_calibrated_and_runs_on_micropython(tmp_path):
+    def sitting(values, gain=1):
+        return [enose_host.read(exposure(ppm * gain, ppm).assign(co_ppm=ppm))[0] for ppm in values]
+
+    trained = enose_host.train(sitting(range(10, 101, 10)), target="co_ppm")
+    revised = enose_host.calibrate(trained, sitting([25, 55, 85], 0.7))
+    before, after = (answers(one, sitting([70], 0.7))[0, 0] for one in (trained, revised))
+    assert before == pytest.approx(49, abs=3) and after == pytest.approx(70, abs=4)
+    revised.save(tmp_path / "model.enose")
+    script = "from enose.model.file import load\nm = load('model.enose')\nm.runner().check(m.vectors)\n"
+    assert last_json(ulab_command(script + "print(len(m.vectors))", tmp_path)) == 3
+
+
+@pytest.mark.parametrize(
+    ("sittings", "words", "count"),
+    [
+        (lambda: [samples(40, 0)], "the repeats of each value", 40),
+        (lambda: [[exposure(ppm, ppm) for ppm in range(10, 90, 10)]], "the repeats of each value", 8),
+        (lambda: [log(seed, 60) for seed in (0, 1)], "whole logs", 120),
+    ],
+)
+def test_evaluate_tests_each_value_once(sittings, words, count):
+    data = sittings()
+    target = "stored" if "stored" in getattr(data[0], "columns", ()) else "co_ppm"
+    found = enose_host.evaluate(*data, target=target)
+    assert words in found.split and found.quantities[target]["values"] == count and found.figures
 
 
 def test_predict_prints_a_column_for_each_value_and_bound(tmp_path):
