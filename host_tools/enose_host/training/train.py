@@ -21,6 +21,7 @@ from enose_host.training.packing import pack, stage_bytes
 from enose_host.training.recipes import Recipe
 
 HEAP_CUT = 0.85  # of the stages, each time that a model needs too much heap
+SPARE_HEAP_BYTES = 1500  # the estimate varies a little between runs, and `flash` must accept the model
 NOTE_BYTES = 250  # for what a method, and later a calibration, add to the provenance
 
 
@@ -36,7 +37,7 @@ def train(recordings: Sequence[Recording], recipe: Recipe, job: Job) -> Model:
         notes: list[str] = []
         model = _fit(recordings, recipe, replace(job, budget_bytes=max(budget, 1), say=notes.append))
         size, excess = stage_bytes(model.stages), len(model.data) - memory["model_bytes"]
-        if excess <= 0 and node_bytes(job.board, [model]) <= memory["heap_bytes"]:
+        if excess <= 0 and node_bytes(job.board, [model]) + SPARE_HEAP_BYTES <= memory["heap_bytes"]:
             break
         if size > budget:  # the method can go no smaller
             need = f"takes {len(model.data):,} bytes, and the board has room for {memory['model_bytes']:,}"
