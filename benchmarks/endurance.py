@@ -51,7 +51,7 @@ def cap(folder: Path) -> None:
 def outbox(folder: Path) -> None:
     """How long each board keeps every reading with no broker."""
     for name in ("pico-w", "pico2-w", "esp32-s3"):
-        target = prepare(name, "micropython", None, {"wifi.ssid": "barn", "mqtt.broker": "mqtt://127.0.0.1"})
+        target = prepare(name, "micropython", [], {"wifi.ssid": "barn", "mqtt.broker": "mqtt://127.0.0.1"})
         max_bytes = json.loads(tree.build(target)[tree.CONFIG])["outbox"]["max_bytes"]
         box, channels = Outbox(Store(str(folder / name)), max_bytes), boards.channels(target.config)
         journal, now_ms = Journal(channels, None, box), 0

@@ -1,5 +1,6 @@
 """The monitor's MQTT session. One thread reads, stores and only then acknowledges."""
 
+import math
 import sqlite3
 import ssl
 import threading
@@ -34,6 +35,7 @@ TICK_S = 1
 # Mosquitto queues 1,000 messages and drops the rest. With MQTT 5 it holds this many more.
 WINDOW = 60_000
 LONG_RUN = 1000  # this many messages without a pause mean that the monitor was behind
+CAUGHT_UP_S = 1
 NOTICES_IN_FLIGHT = 20
 UNSUPPORTED_VERSION = 132
 
@@ -117,7 +119,7 @@ class Subscriber(threading.Thread):
                 session.send_notices()
                 for topic, request in intake.refills.requests(now_ms()):
                     session.client.publish(topic, request)
-                if session.has_caught_up:
+                if session.has_caught_up():
                     # A broker may hold messages back from a slow client until its next connection.
                     # Connect before disconnecting, because a full queue drops an absent client's messages.
                     with closing(session):
@@ -147,7 +149,7 @@ class BrokerSession:
         self.taken: list[int] = []
         self.last_notice = 0
         self.is_resumed = False
-        self.run, self.has_caught_up = 0, False
+        self.run, self.behind_s = 0, math.inf  # messages since the last pause; when it was last behind
         self.client = client = mqtt.Client(
             CallbackAPIVersion.VERSION2,
             database.setting(db, "client_id"),
@@ -233,9 +235,13 @@ class BrokerSession:
         if self.client.loop(wait_s):
             raise ConnectionError("the connection was lost")
         if len(self.batch) == waiting and time.monotonic() - started_s >= wait_s:
-            self.has_caught_up |= self.is_5 and self.run >= LONG_RUN
             self.run = 0
+        elif self.run >= LONG_RUN:
+            self.behind_s = time.monotonic()
         return len(self.batch) > waiting
+
+    def has_caught_up(self) -> bool:
+        return self.is_5 and time.monotonic() - self.behind_s > CAUGHT_UP_S
 
     def receive(self, intake: Intake) -> None:
         self._poll(IDLE_S)
