@@ -73,7 +73,8 @@ class UnusualLog(UnusualStage):
     The air is unusual once a distance has been over its limit for `ticks` ticks, and until it has been calm
     for `calm_ms`. The `recent` air and the sensors' `offsets` learn only from usual ticks, so that they
     follow drift but not a fault. The offsets have a Kalman filter along each axis, with the variances
-    `run_doubts` at the start of a run, and `drift` more in each millisecond.
+    `run_doubts` at the start of a run, and `drift` more in each millisecond. After `run_ms` they move by at
+    most `most_drift` in a millisecond.
     """
 
     KEPT = (
@@ -81,6 +82,7 @@ class UnusualLog(UnusualStage):
         "unusual",
         "differing",
         "parts",
+        "run_ms",
         "calm_ms",
         "latest",
         "recent",
@@ -98,7 +100,7 @@ class UnusualLog(UnusualStage):
         self.begin()
 
     def begin(self) -> None:
-        self.score, self.unusual, self.calm_ms = None, False, 0
+        self.score, self.unusual, self.calm_ms, self.run_ms = None, False, 0, 0
         self.parts = [0.0] * len(self.gains)
         self.latest: list[float] = []  # the distances of the last ticks
         self.recent, self.ages_ms = [0.0] * len(self.scales), [0] * len(self.scales)
@@ -163,12 +165,16 @@ class UnusualLog(UnusualStage):
         self.recent, self.ages_ms = recent, ages_ms
 
     def follow_drift(self, step_ms: int, is_usual: bool) -> None:
+        self.run_ms = min(self.run_ms + step_ms, LONGEST_STEP_MS)
         doubts = floats(self.doubts)
         if is_usual:
             # Ticks that are close together repeat each other, so each counts for less.
             weighted = doubts * min(step_ms / self.spec["calm_ms"], 1)
             shares = weighted / (weighted + self.usual.variances)
             moves = np.dot(self.usual.axes, shares * self.usual.scores * self.usual.widths)
+            if self.run_ms > self.spec["run_ms"]:  # by now, only drift can move the offsets
+                most = self.spec["most_drift"] * step_ms
+                moves = np.maximum(np.minimum(moves, most), -most)
             self.offsets = (floats(self.offsets) + moves).tolist()
             doubts = doubts - shares * doubts
         self.doubts = (doubts + self.spec["drift"] * step_ms).tolist()

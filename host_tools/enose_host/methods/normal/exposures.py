@@ -46,7 +46,7 @@ def fit(references: list[Recording], tolerance: float, job: Job) -> Draft:
         stage |= _spread(levels, axes)
         limit = MARGIN * max(_held_out_distance(levels, inputs.folds(references), axes), 1)
     stage["limit"] = tolerance * limit
-    about = {"exposures": len(references)}
+    about = {"exposures": len(references), "input": None}  # readings far off are unusual, and not refused
     return Draft(replace(KIND, follows="exposures"), [stage], needs_baseline=relative, about=about)
 
 

@@ -25,10 +25,13 @@ LASTS_MS = HOUR_MS  # a difference must last this long
 CALM_MS = 5 * HOUR_MS // 2
 RECENT_MS = 16 * HOUR_MS
 
-MARGINS = {"usual": 2.7, "change": 2.0}  # over the distance that four in five training ticks stay within
+USUAL_MARGIN, CHANGE_MARGIN = 2.7, 2.1  # over the distance that four in five training ticks stay within
 LEAST_DISTANCE = 2
-RUN_OFFSET = {False: 0.12, True: 0.06}  # of a level, from one run to the next: without and with baselines
+RUN_OFFSET, BASELINE_OFFSET = 0.12, 0.06  # of a level, between runs: without and with baselines
 DRIFT = 0.012  # of a level, in a day
+MOST_DRIFT = 0.04  # in a day, once a run has lasted as long as those in training
+SHORT_RUN_OFFSET = 0.2  # more, in a short run without baselines: its sensors may still be settling
+SWEEP_ERROR = 2  # times the size of a short run's trend
 FLOOR = 0.05  # of the sensors' spread, in any direction
 RIDGE = 0.1
 LEAST_WEATHER = 0.1  # of a climate column's size: a much smaller range cannot show what the column does
@@ -38,8 +41,9 @@ FEWEST_TICKS = 20
 def fit(files: list[Recording], tolerance: float, job: CurveJob) -> Draft:
     log = _checked(logs.joined([*inputs.runs(files, job)], job), job)
     runs = inputs.runs([log], job)
-    share = min(max(float(np.ptp(np.asarray(run.time_s))) for run in runs) * 1000 / FULL_RUN_MS, 1)
-    pace = _pace(log, round(share * timing.TICK_MS), job)
+    longest = max(runs, key=lambda run: len(run.values))
+    share = min(float(np.ptp(np.asarray(longest.time_s))) * 1000 / FULL_RUN_MS, 1)
+    pace = _pace(longest, round(share * timing.TICK_MS), job)
     series = [one for run in runs if len((one := timing.all_ticks(run, pace)).hours) > 1]
     if sum(len(one.hours) for one in series) < FEWEST_TICKS:
         raise EnoseError(
@@ -47,7 +51,7 @@ def fit(files: list[Recording], tolerance: float, job: CurveJob) -> Draft:
             'many valve cycles. For separate exposures, set follows = "exposures" in a recipe file'
         )
     stage = _stage(log, series, share)
-    for name in MARGINS:
+    for name in ("usual", "change"):
         stage[name]["limit"] *= tolerance
     row_ms, is_timed = inputs.row_ms(files), any(one.period_ms for one in files)
     stages = [{"kind": "log_row", "row_ms": None if is_timed else row_ms}, pace, stage]
@@ -90,25 +94,23 @@ def _pace(log: logs.Log, tick_ms: int, job: CurveJob) -> Table:
 
 
 def _stage(log: logs.Log, series: list[timing.Series], share: float) -> Table:
+    """Return the stage `unusual_log`. `share` is the runs' length, as a share of FULL_RUN_MS."""
     sensors, gain, relative = log.sensors, gains(log.gases), series[0].baseline is not None
     found = _levels(series, gain)
-    every = np.concatenate(found)
-    centre, scale = every.mean(axis=0), np.hypot(every.std(axis=0), LEAST_SPREAD)
-    scale[sensors:] = np.maximum(scale, LEAST_WEATHER * np.abs(centre))[sensors:]
-    found = [(one - centre) / scale for one in found]
-    tick_ms = max(HOUR_MS * float(np.median(np.concatenate([np.diff(one.hours) for one in series]))), 1)
-    ticks, noise = (
-        1 + max(round(share * LASTS_MS / tick_ms), 1),
-        _resolution(log.gases, gain) / scale[:sensors],
+    centre, scale = _standard(np.concatenate(found), sensors)
+    runs = [(one - centre) / scale for one in found]
+    offsets = _offsets(runs, sensors)
+    times = _times(log, series, share)
+    noise = _resolution(log.gases, gain) / scale[:sensors]
+    unseen = (1 - share) * _sweep_error([one[:, :sensors] for one in found]) / scale[:sensors]
+    centred = np.concatenate([one - at for one, at in zip(runs, offsets, strict=True)])
+    changes = np.concatenate([_changes(one, times["recent_ms"] / _tick_ms(series)) for one in runs])
+    usual = _spread(centred, np.hypot(noise, unseen), times["ticks"], USUAL_MARGIN)
+    change = _spread(
+        changes, np.hypot(noise, unseen * changes[:, :sensors].std()), times["ticks"], CHANGE_MARGIN
     )
-    offsets = _offsets(found, sensors)
-    usual = _spread(np.concatenate([one - at for one, at in zip(found, offsets, strict=True)]), noise)
-    changes = [_changes(one, share * RECENT_MS / tick_ms) for one in found]
-    change = _spread(np.concatenate(changes), noise)
-    usual["limit"] = _limit(usual, [one - at for one, at in zip(found, offsets, strict=True)], ticks, "usual")
-    change["limit"] = _limit(change, changes, ticks, "change")
     per_level = scale[:sensors] ** -2 @ usual["axes"] ** 2  # a variance of 1 in every level, along each axis
-    between = np.mean((offsets[:, :sensors] @ usual["axes"]) ** 2, axis=0)
+    offset = BASELINE_OFFSET if relative else RUN_OFFSET + (1 - share) * SHORT_RUN_OFFSET
     return {
         "kind": "unusual_log",
         "channels": log.channels,
@@ -118,13 +120,33 @@ def _stage(log: logs.Log, series: list[timing.Series], share: float) -> Table:
         "scale": scale,
         "usual": usual,
         "change": change,
-        "run_doubts": RUN_OFFSET[relative] ** 2 * per_level + between,
+        "run_doubts": offset**2 * per_level + np.mean((offsets[:, :sensors] @ usual["axes"]) ** 2, axis=0),
         "drift": DRIFT**2 / DAY_MS * per_level,
-        "ticks": ticks,
+        "most_drift": MOST_DRIFT / DAY_MS / scale[:sensors],
+        **times,
+    }
+
+
+def _tick_ms(series: list[timing.Series]) -> float:
+    return max(HOUR_MS * float(np.median(np.concatenate([np.diff(one.hours) for one in series]))), 1)
+
+
+def _times(log: logs.Log, series: list[timing.Series], share: float) -> Table:
+    tick_ms = _tick_ms(series)
+    return {
+        "ticks": 1 + max(round(share * LASTS_MS / tick_ms), 1),
         "calm_ms": round(max(share * CALM_MS, 2.5 * tick_ms)),
-        "recent_ms": round(share * RECENT_MS),
+        "recent_ms": round(max(share * RECENT_MS, 5 * tick_ms)),
+        "run_ms": round(share * FULL_RUN_MS),
         "new_run_ms": round(max(inputs.new_run_ms(log), 3 * tick_ms)),
     }
+
+
+def _standard(ticks: Array, sensors: int) -> tuple[Array, Array]:
+    """Return each column's centre and scale."""
+    centre, scale = ticks.mean(axis=0), np.hypot(ticks.std(axis=0), LEAST_SPREAD)
+    scale[sensors:] = np.maximum(scale, LEAST_WEATHER * np.abs(centre))[sensors:]
+    return centre, scale
 
 
 def _levels(series: list[timing.Series], gain: Array) -> list[Array]:
@@ -156,6 +178,21 @@ def _offsets(runs: list[Array], sensors: int) -> Array:
     return offsets
 
 
+def _sweep_error(runs: list[Array]) -> float:
+    """Return how far another run's levels may stray in any direction.
+
+    A run that is one steady sweep shows only one pattern, and the next run will sweep in another.
+    """
+    trend = whole = 1e-12
+    for run in runs:
+        away, time = run - run.mean(axis=0), np.linspace(-1, 1, len(run))
+        trend += np.sum((time @ away) ** 2) / (time @ time)
+        whole += np.sum(away**2)
+    return float(
+        SWEEP_ERROR * (trend / whole) ** 2 * np.sqrt(trend / sum(run.size for run in runs) / len(runs))
+    )
+
+
 def _changes(run: Array, memory: float) -> Array:
     """Return each tick less the moving average of those before it, which remembers `memory` ticks."""
     recent, changes = run[0], []
@@ -165,27 +202,17 @@ def _changes(run: Array, memory: float) -> Array:
     return np.array(changes)
 
 
-def _parted(ticks: Array, sensors: int) -> tuple[Array, Array]:
-    """Return the gas columns and the climate's. Without a climate, that is one column of zeros."""
-    return ticks[:, :sensors], ticks[:, sensors:] if ticks.shape[1] > sensors else np.zeros((len(ticks), 1))
-
-
-def _spread(ticks: Array, noise: Array) -> Table:
-    """Return the settings of a firmware `Spread`, with a limit of 1."""
-    gases, climate = _parted(ticks, len(noise))
+def _spread(ticks: Array, noise: Array, lasting: int, margin: float) -> Table:
+    """Return the settings of a firmware `Spread`. Its limit lies over the distances that last `lasting` ticks."""
+    gases, climate = np.hsplit(ticks, [len(noise)])
+    climate = climate if climate.size else np.zeros((len(ticks), 1))
     ridge = RIDGE * len(ticks) * np.eye(climate.shape[1])
     slopes = np.linalg.solve(climate.T @ climate + ridge, climate.T @ gases)
     left = gases - climate @ slopes
     floor = np.diag(FLOOR**2 * np.mean(gases**2) + noise**2 + 1e-9)
     variances, axes = np.linalg.eigh(left.T @ left / len(left) + floor)
-    return {"slopes": slopes, "axes": axes, "variances": variances, "limit": 1.0}
-
-
-def _limit(spec: Table, runs: list[Array], ticks: int, name: str) -> float:
-    """Return a limit that lies well over the good runs' lasting distances."""
-    spread, sensors = Spread(spec), len(spec["axes"])
-    distances = [
-        spread.distance(*pair, []) for pair in zip(*_parted(np.concatenate(runs), sensors), strict=True)
-    ]
-    most, nearly_all = np.quantile(minimum_filter1d(distances, ticks), [0.8, 0.995])
-    return float(max(MARGINS[name] * max(most, LEAST_DISTANCE), 1.1 * nearly_all))
+    spec = {"slopes": slopes, "axes": axes, "variances": variances, "limit": 1.0}
+    spread = Spread(spec)
+    distances = [spread.distance(*pair, []) for pair in zip(gases, climate, strict=True)]
+    most, nearly_all = np.quantile(minimum_filter1d(distances, lasting), [0.8, 0.995])
+    return spec | {"limit": float(max(margin * max(most, LEAST_DISTANCE), 1.1 * nearly_all))}
