@@ -24,7 +24,7 @@ CASES = {
     "A valve, but no phase column": ({"layout": "cycle"}, {"phase": None}),
     "No time column": ({}, {"time_s": None}),
     "No climate columns": ({}, {"climate": False}),
-    "Quick odour changes and lingering smoke": ({"odour_steps": 3, "smoke_tail": 0.2}, {}),
+    "Quick odour changes and lingering smoke": ({"odour_swing": 0.2, "smoke_tail": 0.2}, {}),
 }
 
 

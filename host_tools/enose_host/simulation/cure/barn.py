@@ -23,7 +23,7 @@ class Site:
     crop_variety: float  # how much the stages' smells differ, to the sensors
     moisture_link: float  # how closely the smell follows the barn's humidity
     day_swing_c: float
-    odour_steps: float = 0  # how many times a day the odour moves by 15 to 30% within two hours
+    odour_swing: float = 0  # how far the odour usually moves in two hours, as a share of itself
     smoke_tail: float = 0  # the share of each plume that lingers, and decays five times more slowly
 
     @staticmethod
@@ -75,8 +75,8 @@ def cure(site: Site, time_s: Array, rng: np.random.Generator) -> Conditions:
     day = np.sin(2 * np.pi * (time_h / 24 + rng.random())) * (1 + 0.25 * wander(rng, time_h, 24))
     outdoor_c = rng.uniform(18, 28) + site.day_swing_c * day + 2 * wander(rng, time_h, 30)
     outdoor_percent = rng.uniform(50, 75) - 2.5 * site.day_swing_c * day + 7 * wander(rng, time_h, 16)
-    if site.odour_steps:
-        crop *= _steps(site, time_h, rng.spawn(1)[0])[:, None]
+    if site.odour_swing:
+        crop *= np.exp(site.odour_swing * wander(rng.spawn(1)[0], time_h, 2))[:, None]
     return Conditions(
         stage=np.searchsorted(ends, share),
         crop=crop / crop.sum(axis=1).mean(),
@@ -101,16 +101,6 @@ def _crop(share: Array, time_h: Array, ends: tuple[float, float], rng: np.random
         rng.uniform(0.08, 0.3) + rng.uniform(0.2, 1.2) / (1 + np.exp((0.93 - share) / 0.03)),
     ]
     return np.column_stack(parts) * np.exp(rng.uniform(0.02, 0.1) * wander(rng, time_h, 5))[:, None]
-
-
-def _steps(site: Site, time_h: Array, rng: np.random.Generator) -> Array:
-    """Return a factor for the odour, which moves quickly whenever the curer changes the heat or the vents."""
-    level, now = np.zeros(len(time_h)), 0.0
-    for at_h in np.sort(rng.uniform(0, time_h[-1], round(site.odour_steps * time_h[-1] / 24))):
-        change = np.log1p(rng.uniform(0.15, 0.3)) * np.sign(rng.normal(-now, 0.2))
-        level += change * ((time_h - at_h) / 2).clip(0, 1)
-        now += change
-    return np.exp(level)
 
 
 def _smoke(site: Site, time_h: Array, rng: np.random.Generator) -> tuple[Array, Array]:
