@@ -6,10 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.decomposition import PCA, FastICA
 
 import datasets
 import measure
+from enose.model.file import Model
+from enose_host.data.names import climate_channels
 from enose_host.data.reader import read
 from enose_host.data.recording import Recording
 from enose_host.data.settings import ReadSettings
@@ -20,6 +23,7 @@ from enose_host.training import recipes
 from enose_host.training.train import train
 
 RECIPES = ("barn", "paper-barn")
+METHODS = (*RECIPES, "Trailing minimum")
 FIRST_RIG = 1000  # the method's constants were chosen on rigs 0 to 219
 ROADSIDE = ("PT08.S1(CO)", "PT08.S2(NMHC)", "PT08.S3(NOx)", "PT08.S4(NO2)", "PT08.S5(O3)", "T", "RH", "AH")
 
@@ -29,13 +33,30 @@ def correlation(found: np.ndarray, truth: np.ndarray) -> float:
     return np.corrcoef(found[known], truth[known])[0, 1]
 
 
+def fitted(recipe: str, training: Recording, interference_ms: int | None) -> Model:
+    job = CurveJob(climate_columns=len(climate_channels(training.channels)), interference_ms=interference_ms)
+    return train([training], recipes.load(recipe), job)
+
+
+def trailing_minimum(training: Recording, later: Recording, interference_ms: int | None) -> np.ndarray:
+    """The lowest level over one time between feeds. It replaces only `barn`'s smoke filter."""
+    model = fitted("barn", training, interference_ms)
+    model.stages = [stage for stage in model.stages if stage["kind"] != "smoke_filter"]
+    level = odours(model, later)
+    series = pd.Series(level, pd.to_datetime(later.time_s, unit="s"))
+    lowest = series.rolling(pd.Timedelta(milliseconds=interference_ms or 1)).min().to_numpy()
+    return np.where(np.isnan(level), np.nan, lowest)
+
+
 def curve(recipe: str, training: Recording, later: Recording, interference_ms: int | None) -> np.ndarray:
-    return odours(train([training], recipes.load(recipe), CurveJob(interference_ms=interference_ms)), later)
+    if recipe not in RECIPES:
+        return trailing_minimum(training, later, interference_ms)
+    return odours(fitted(recipe, training, interference_ms), later)
 
 
 def summary(name: str, pairs: list[list[Cure]], smoky: bool = True) -> None:
     cells = []
-    for recipe in RECIPES:
+    for recipe in METHODS:
         curves = (curve(recipe, a.log, b.log, a.interference_ms if smoky else None) for a, b in pairs)
         scores = [correlation(found, b.odour) for found, (_, b) in zip(curves, pairs, strict=True)]
         cells.append(f"{np.mean(scores):.3f} ({min(scores):.2f})")
@@ -46,7 +67,7 @@ def cures(count: int) -> None:
     def pairs(first: int = FIRST_RIG, count: int = count, **fixed: object) -> list[list[Cure]]:
         return [[simulate(rig, number, **fixed) for number in (0, 1)] for rig in range(first, first + count)]
 
-    print(f"| {count} simulated rigs: mean r (worst) | {' | '.join(RECIPES)} |\n| --- | --- | --- |")
+    print(f"| {count} simulated rigs: mean r (worst) | {' | '.join(METHODS)} |\n| --- | --- | --- | --- |")
     summary("As drawn", pairs())
     summary(f"{5 * count} more", pairs(FIRST_RIG + count, 5 * count))
     summary("The barn-pi board", pairs(**BARN_PI))
@@ -55,6 +76,11 @@ def cures(count: int) -> None:
         [replace(one, log=replace(one.log, phase=None)) for one in pair] for pair in pairs(layout="cycle")
     ]
     summary("A valve, but no phase column", unmarked)
+    summary("The odour moves 15% in two hours", pairs(odour_swing=0.15))
+    summary("The odour moves 30% in two hours", pairs(odour_swing=0.3))
+    summary("A quarter of the smoke lingers five times as long", pairs(smoke_tail=0.25))
+    two = [[replace(one, log=one.log.select(one.log.channels[:-1])) for one in pair] for pair in pairs()]
+    summary("Two climate columns", two)
     summary("No smoke, and no --interference-every", pairs(smoke_peak=0), smoky=False)
 
 

@@ -17,6 +17,7 @@ from enose_host.wording import listed
 
 MAX_CHANNELS = 16  # of a wider model, so many are checked
 MAX_ROWS = 20_000
+LOG_START_ROWS = 500
 FAR = 30  # times beyond the trained range
 OTHER_UNIT = 300  # times the trained middle
 MIN_RESPONSE = 0.03  # of the clean air's level
@@ -62,7 +63,9 @@ def cause(recording: Recording, trained: Table | None, is_log: bool) -> str | No
     if not trained:
         return None
     places = _places(recording.channels)
-    values = recording.values[:: len(recording.values) // MAX_ROWS + 1, places]
+    # A unit holds from a log's start. What changes later, such as an overheated barn, is for the model.
+    values = recording.values[:LOG_START_ROWS] if is_log else recording.values
+    values = values[:: len(values) // MAX_ROWS + 1, places]
     ranges = [
         Range(recording.channels[place], *known, _quantiles(column, np.nan)[1])  # type: ignore[call-arg]
         for place, known, column in zip(places, trained["ranges"], values.T, strict=True)

@@ -39,7 +39,8 @@ class Conductance(Stage):
 
     The ratio is raised to `power`. `slopes` is (terms, sensors), and `shown` turns their effect into the
     curve's unit. The curve is withheld once a `needed` climate column is long missing. Clean air may rise by
-    only `creep` an hour, unless that is 0: what rises faster is smoke.
+    only `creep` an hour, unless that is 0: what rises faster is smoke. A sensor is sound while its clean
+    air is within `sound` of its usual level.
     """
 
     KEPT = ("held", "missing_ms", "clean", "clean_age_ms", "wary_ms")
@@ -48,6 +49,7 @@ class Conductance(Stage):
         self.scales = spec["scales"].tolist()
         self.centre, self.spread = floats(spec["centre"]).tolist(), floats(spec["spread"]).tolist()
         self.slopes, self.shown, self.needed = spec["slopes"], spec["shown"], spec["needed"]
+        self.sound = spec.get("sound", 0)  # release 0.1.0 has none
         self.power, self.bent = spec["power"], spec["bent"]
         self.clean = self.usual = spec["usual"].tolist()
         self.creep, self.clean_age_ms = spec["creep"], LONGEST_STEP_MS
@@ -59,7 +61,7 @@ class Conductance(Stage):
     def step(self, curve: Curve) -> "Curve | None":
         self.clean_age_ms = min(self.clean_age_ms + curve.step_ms, LONGEST_STEP_MS)
         if curve.baseline_values is not None and curve.baseline_values is not self.clean_row:
-            self.follow(curve.baseline_values)
+            curve.sound = self.follow(curve.baseline_values)
         climate = curve.values[len(self.scales) :]
         self.missing_ms = [ms + curve.step_ms if v is None else 0 for v, ms in zip(climate, self.missing_ms)]
         found, effect = self.corrected(curve.values, 0)
@@ -78,12 +80,16 @@ class Conductance(Stage):
             curve.values = [None] * len(found)
         return curve
 
-    def follow(self, baseline: Values) -> None:
+    def follow(self, baseline: Values) -> list[bool]:
+        """Take a new baseline, and return whether each sensor is sound in it."""
         is_limited = self.creep and self.clean_age_ms < LONGEST_STEP_MS
         most = self.creep * (self.clean_age_ms / HOUR_MS) if is_limited else 1e9
         fresh = self.corrected(baseline, 1)[0]
         self.clean = [old if new is None else min(new, old + most) for old, new in zip(self.clean, fresh)]
         self.clean_row, self.clean_age_ms = baseline, 0
+        return [
+            level is not None and abs(level - usual) < self.sound for level, usual in zip(fresh, self.usual)
+        ]
 
     def corrected(self, values: Values, air: int) -> tuple[Values, Array]:
         climate = [

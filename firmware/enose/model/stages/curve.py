@@ -15,6 +15,9 @@ class Curve(LogRow):
         self.channels = spec["channels"]
         self.failed: list[int] = []  # the bad channels in this row
         self.doubted: list[int] = []  # the channels that the latest estimate left out
+        self.sound: list[bool] = []  # whether each sensor's clean-air level is as it was in training
+        self.changed: list[int] = []  # sound sensors that keep differing from the others
+        self.hot: list[int] = []  # thermometers that read far more than in training
         self.odour: float | None = None
         self.climate: float | None = None
         self.smoke = False
@@ -33,19 +36,24 @@ class Curve(LogRow):
         return self
 
     def result(self, labels: list[str], withheld: str) -> Table:
-        failed = []
-        if (self.failed or self.doubted) and not withheld:
-            failed = [self.channels[index] for index in sorted(set(self.failed + self.doubted))]
-        if withheld or self.blind or self.odour is None or self.climate is None:
-            quality = "idle" if withheld else "withheld"
-            return {"odour": None, "climate": None, "smoke": False, "quality": quality, "failed": failed}
-        return {
-            "odour": round(self.odour + self.trend * min(self.age_ms / HOUR_MS, 2), 4),
-            "climate": round(self.climate, 4),
-            "smoke": self.smoke,
-            "quality": "degraded" if failed or self.rough else "settling" if self.unsettled_ms else "good",
-            "failed": failed,
+        failed = [] if withheld else self._names(self.failed + self.doubted)
+        changed = [] if withheld else self._names(self.changed + self.hot)
+        found: Table = {
+            "odour": None,
+            "climate": None,
+            "smoke": False,
+            "quality": "idle" if withheld else "withheld",
         }
+        if not (withheld or self.blind or self.odour is None or self.climate is None):
+            is_degraded = failed or self.rough or self.hot
+            found["odour"] = round(self.odour + self.trend * min(self.age_ms / HOUR_MS, 2), 4)
+            found["climate"], found["smoke"] = round(self.climate, 4), self.smoke
+            found["quality"] = "degraded" if is_degraded else "settling" if self.unsettled_ms else "good"
+        found["failed"], found["changed"], found["changed_channels"] = failed, bool(changed), changed
+        return found
+
+    def _names(self, places: list[int]) -> list[str]:
+        return [self.channels[index] for index in sorted(set(places))] if places else []
 
 
 STAGE = Curve

@@ -8,6 +8,7 @@ EVERY_MS = 600_000
 LEVEL_MS = 3 * HOUR_MS  # a move is a change from the mean of about this long
 MEMORY_MS = 12 * HOUR_MS
 MENDED = 1.5  # times the least response, so that a dead sensor does not come and go
+ALIVE = 2  # a sound sensor whose sample is this many times its clean air works, however it moves
 CLEAR_MOVE = 0.1  # in the curve's unit; a smaller move counts for less, as it may be noise or drift
 
 
@@ -30,6 +31,9 @@ class DeadSensors(Stage):
         self.waited_ms = min(self.waited_ms + curve.step_ms, LONGEST_STEP_MS)
         if self.waited_ms >= EVERY_MS and not curve.between_ticks:
             self.track(curve.values, min(self.waited_ms, HOUR_MS))
+            for index, is_sound in enumerate(curve.sound):
+                if is_sound and (curve.values[index] or 0) > ALIVE:
+                    self.responses = self.responses[:index] + [1.0] + self.responses[index + 1 :]
             self.dead = [
                 index
                 for index, response in enumerate(self.responses)

@@ -25,6 +25,7 @@ class SmokeFilter(Stage):
     """
 
     KEPT = ("mean", "covariance", "begun", "low_ms", "high_ms", "lowest")
+    likelihood = 0.0  # of the last tick, as a logarithm. Training chooses the settings by it
 
     def __init__(self, spec: Table) -> None:
         self.spec = spec
@@ -114,6 +115,7 @@ class SmokeFilter(Stage):
     def merge(self, guesses: list[tuple[float, Values, Values]]) -> None:
         best = max(odds for odds, _, _ in guesses)
         total = sum(exp(odds - best) for odds, _, _ in guesses)
+        self.likelihood = best + log(total)
         beliefs = [(exp(odds - best) / total, mean, covariance) for odds, mean, covariance in guesses]
         centre = [sum(share * mean[i] for share, mean, _ in beliefs) for i in range(3)]
         merged = [[0.0] * 3 for _ in range(3)]

@@ -11,15 +11,17 @@ from enose.model.stages.conductance import levels
 from enose.model.stages.dead_sensors import DeadSensors
 from enose.model.stages.smoke_filter import LONGEST_DIP_MS
 from enose.types import Table
+from enose_host.data.names import words
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.barn import clean_air, climate, polarity, smoke, smoothing, timing
-from enose_host.tasks.curve import logs
+from enose_host.tasks.curve import logs, rig
 from enose_host.tasks.curve.job import CurveJob
 from enose_host.training.job import Draft
 from enose_host.training.recipes import RecipeSettings
 
 USUAL_PEAK_H = 5  # without smoke, peaks this long are kept out of the climate's fit, but stay in the curve
 LEAST_WORKING = 0.25  # of the sensors' weight; with less, the curve is withheld
+SOUND = 0.7  # a sound sensor's clean air is within a factor of two of its training level
 OWN_SHARE = 0.3  # added to what each sensor does not share, so that none takes all the weight
 
 
@@ -33,7 +35,7 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
     log, rhythm_ms = logs.checked(recordings, job), job.interference_ms
     pace, ticks, signs = _ticks(log, settings, job)
     job.progress("Fitting the curve", 1, 2)
-    scales = _scales(log, signs, settings.supply)
+    scales = _scales(log, signs, settings.supply, job)
     if rhythm_ms:
         ticks = _without_dips(ticks, scales, rhythm_ms / HOUR_MS)
     conductance, ratios = _conductance(ticks, scales, log.channels, job)
@@ -60,11 +62,7 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
 
 def _ticks(log: logs.Log, settings: Settings, job: CurveJob) -> tuple[Table, timing.Series, Array]:
     """The stage that makes ticks, the log's ticks, and the sensors' directions."""
-    cycle_ms = timing.unmarked_cycle_ms(log, bool(job.interference_ms))
-    if 2 * cycle_ms >= (job.interference_ms or np.inf):
-        cycle_ms = 0
-    if cycle_ms:
-        timing.note_cycle(cycle_ms, job)
+    cycle_ms = _unmarked_cycle_ms(log, job)
     pace = timing.settled_means_stage(
         log, cycle_ms or min(timing.TICK_MS, (job.interference_ms or 2 * HOUR_MS) // 12)
     )
@@ -78,12 +76,28 @@ def _ticks(log: logs.Log, settings: Settings, job: CurveJob) -> tuple[Table, tim
     return pace, timing.series(log, pace), signs
 
 
-def _scales(log: logs.Log, signs: Array, supply: float) -> Array:
-    """Rising readings that could be volts are taken to be across a load resistor, on a 5 or 10 V supply."""
+def _unmarked_cycle_ms(log: logs.Log, job: CurveJob) -> int:
+    """The length of a valve's cycle that the log does not mark, or 0."""
+    if job.rig.cycle_ms is not None:
+        return job.rig.cycle_ms if timing.may_hide_valve(log) else 0
+    cycle_ms = timing.unmarked_cycle_ms(log, bool(job.interference_ms))
+    if not cycle_ms or 2 * cycle_ms >= (job.interference_ms or np.inf):
+        return 0
+    timing.note_cycle(cycle_ms, job)
+    return cycle_ms
+
+
+def _scales(log: logs.Log, signs: Array, supply: float, job: CurveJob) -> Array:
+    """Rising readings that could be volts are across a load resistor. An unknown supply is 5 or 10 V."""
     offsets, highest = polarity.offsets(log), np.nanmax(log.gases, axis=0)
-    divided = (signs > 0) & (offsets == 0)
-    supply = supply or next((volts for volts in (5, 10) if highest[divided].max(initial=0) <= volts), np.inf)
-    return np.column_stack([signs, offsets, divided / supply])
+    named = [set(words(name)) for name in log.channels[: log.sensors]]
+    divided = (
+        (signs > 0) & (offsets == 0) & [not name & (rig.RESISTANCE | rig.PROPORTIONAL) for name in named]
+    )
+    per_volt = np.array([1000 if "mv" in name else 1 for name in named])
+    most_v = (highest / per_volt)[divided].max(initial=0)
+    volts = next((each for each in (job.rig.supply_v, 5, 10) if 0 < most_v <= each), np.inf)
+    return np.column_stack([signs, offsets, divided / (supply or volts * per_volt)])
 
 
 def _levels(hours: Array, values: Array, scales: Array) -> Array:
@@ -127,7 +141,7 @@ def _conductance(
     response, power = sample.corrected(slopes) - under, smoke.USUAL_POWER
     if job.interference_ms:
         power = smoke.power(ticks.hours, response.mean(axis=1), job.interference_ms / HOUR_MS)
-    stage = {"kind": "conductance", "scales": scales, "creep": creep, **home}
+    stage = {"kind": "conductance", "scales": scales, "creep": creep, "sound": SOUND, **home}
     return stage | {"slopes": slopes, "usual": usual, "power": power}, np.exp(power * response)
 
 

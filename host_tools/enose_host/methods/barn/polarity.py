@@ -8,14 +8,15 @@ from enose_host.data.names import roles, words
 from enose_host.data.recording import Array
 from enose_host.methods.barn.smoothing import filled, scale_under, smooth
 from enose_host.methods.barn.timing import Series
+from enose_host.tasks.curve import rig
 from enose_host.tasks.curve.job import CurveJob
 from enose_host.tasks.curve.logs import Log, limits
 
 Direction = Literal["auto", "rising", "falling"]
-RISING = {"v", "mv", "volt", "volts", "voltage", "adc", "counts", "ppm", "ppb", "us", "conductance"}
-FALLING = {"ohm", "ohms", "kohm", "kohms", "r", "rs", "res", "resistance"}
+RISING, FALLING = {"adc", "counts", "us"}, {"r", "rs", "res"}  # words that only hint at a unit
 PARTS = 6
 SURE = 0.5  # of the summed votes
+CERTAIN = 3
 
 
 def offsets(log: Log) -> Array:
@@ -35,6 +36,8 @@ def signs(log: Log, ticks: Series, direction: Direction, job: CurveJob) -> Array
     together *= np.sign(together.sum()) or together[0]
     if direction != "auto":
         return together if direction == "rising" else -together
+    if named := together @ [rig.direction(name) for name in log.channels[: log.sensors]]:
+        return together * np.sign(named)
     vote = (
         _shape_vote(own @ together)
         + _water_vote(log, ticks.hours, levels * together, both[:, log.sensors :])
@@ -46,6 +49,11 @@ def signs(log: Log, ticks: Series, direction: Direction, job: CurveJob) -> Array
         vote += _contrast_vote(
             ticks.hours, sample, np.column_stack([clean, ticks.baseline[:, log.sensors :]])
         )
+    on_board = np.sign(together @ [rig.direction(unit) for unit in job.rig.units]) if job.rig.units else 0
+    if on_board and on_board * vote > -CERTAIN:
+        return together * on_board
+    if on_board:
+        job.say("this log moves against the board's units, so the curve would be upside down on that board")
     if abs(vote) < SURE:
         taken, other = ("rise", "falling") if vote >= 0 else ("fall", "rising")
         job.say(
@@ -96,7 +104,7 @@ def _water_vote(log: Log, hours: Array, levels: Array, climate: Array) -> float:
 
 
 def _unit_vote(log: Log, together: Array) -> float:
-    """A unit in the names, or else the size of the values: an array's resistances are seldom all under 5."""
+    """A hint in the names, or else the size of the values: an array's resistances are seldom all under 5."""
     named = [set(words(name)) for name in log.channels[: log.sensors]]
     said = np.mean(together * [bool(name & RISING) - bool(name & FALLING) for name in named])
     return float(1.5 * said or 0.4 * (np.nanmax(log.gases) <= 5))

@@ -3,6 +3,8 @@
 import numpy as np
 
 from enose.model.stages import HOUR_MS
+from enose.model.stages.curve import Curve
+from enose.model.stages.smoke_filter import SmokeFilter
 from enose.types import Table
 from enose_host.data.recording import Array
 from enose_host.methods.barn.smoothing import floor, quiet, smooth
@@ -11,6 +13,8 @@ USUAL_POWER = 1.25  # a sensor's conductance grows more slowly than the gas
 POWERS = np.linspace(0.2, 1.6, 8)
 SLOPE_SCALE_H = 3  # quicker wiggles in the floor are more likely smoke than crop
 FEWEST_FALLS = 10
+TRIED = {"wander": (1, 4, 16, 64), "decay_h": (1, 1.4, 2)}  # times the first estimates
+MOST_TICKS = 1000  # on which they are tried
 
 
 def smoke_filter_stage(hours: Array, level: Array, rhythm_ms: int) -> Table:
@@ -21,19 +25,34 @@ def smoke_filter_stage(hours: Array, level: Array, rhythm_ms: int) -> Table:
     scatter = max(float(scatter), 0.04 * spread)  # a floor can pass through the few ticks that lie on it
     feeds = np.diff(smoke)[np.diff(smoke) > 4 * scatter]
     slope = float(np.mean((np.diff(smooth(hours, odour, SLOPE_SCALE_H)) / steps_h) ** 2))
-    return {
+    stage: Table = {
         "kind": "smoke_filter",
         "rhythm_ms": rhythm_ms,
         "usual": float(odour.mean()),
         "spread": spread,
         "wander": 0.2 * slope,
-        "slope": 2.2 * slope,
+        "slope": 0.7 * slope,
         "noise": 0.3 * scatter,  # the rest of the scatter is smoke's tails, which the tracker models
         "feed": max(float(np.sqrt(np.sum(feeds**2) / max(len(feeds), 1))), spread),
         "feeds_an_hour": max(len(feeds) / (len(hours) * float(np.median(steps_h))), 1 / rhythm_h),
         "decay_h": decay_h(hours, level, rhythm_h),
         "flag": max(spread / 2, 3 * scatter),
     }
+    # A floor is too smooth to show a quick odour, and the steep falls do not show a long tail.
+    for key, factors in TRIED.items():
+        tried = (stage | {key: stage[key] * factor} for factor in factors)
+        stage = max(tried, key=lambda one: _likelihood(one, hours[:MOST_TICKS], level[:MOST_TICKS]))
+    return stage
+
+
+def _likelihood(stage: Table, hours: Array, level: Array) -> float:
+    """How well the firmware's filter foretells each tick, as a sum of logarithms."""
+    tracker, curve, total = SmokeFilter(stage), Curve({"channels": []}), 0.0
+    for step_h, odour in zip(np.diff(hours, prepend=hours[0]).tolist(), level.tolist(), strict=True):
+        curve.odour, curve.age_ms = odour, round(step_h * HOUR_MS)
+        tracker.step(curve)
+        total += tracker.likelihood
+    return total
 
 
 def decay_h(hours: Array, level: Array, rhythm_h: float) -> float:

@@ -51,7 +51,12 @@ class Series:
 
 def unmarked_cycle_ms(log: Log, smoky: bool) -> int:
     """The length of a valve's cycle that the log shows but does not mark, or 0."""
-    return _repeat_ms(log, smoky) if samples(log).all() and not _gap_ms(log) else 0
+    return _repeat_ms(log, smoky) if may_hide_valve(log) else 0
+
+
+def may_hide_valve(log: Log) -> bool:
+    """A phase column states what the valve does, and so do regular gaps between exposures."""
+    return log.phase is None and not _gap_ms(log)
 
 
 def note_cycle(cycle_ms: int, job: CurveJob) -> None:

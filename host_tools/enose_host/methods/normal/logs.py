@@ -203,7 +203,7 @@ def _changes(run: Array, memory: float) -> Array:
 
 
 def _spread(ticks: Array, noise: Array, lasting: int, margin: float) -> Table:
-    """Return the settings of a firmware `Spread`. Its limit lies over the distances that last `lasting` ticks."""
+    """Return the settings of a firmware `Spread`. Its limit is for distances of `lasting` ticks."""
     gases, climate = np.hsplit(ticks, [len(noise)])
     climate = climate if climate.size else np.zeros((len(ticks), 1))
     ridge = RIDGE * len(ticks) * np.eye(climate.shape[1])

@@ -10,6 +10,7 @@ KIND = Kind(
         {"name": "odour", "type": "number", "unit": ""},
         {"name": "climate", "type": "number", "unit": "", "title": "Weather's part"},
         {"name": "smoke", "type": "flag", "unit": "", "title": "Furnace smoke"},
+        {"name": "changed", "type": "flag", "unit": "", "title": "Changed smell"},
     ],
     tested=("odour",),
     tolerance=0.01,

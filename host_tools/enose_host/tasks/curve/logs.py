@@ -9,6 +9,7 @@ from enose.errors import EnoseError
 from enose.model.stages import HOUR_MS, LONGEST_STEP_MS
 from enose.model.stages.range_check import MOST_A_ROW_MS
 from enose.types import Table
+from enose_host.data.names import roles
 from enose_host.data.prediction import elapsed_ms
 from enose_host.data.recording import Array, Recording
 from enose_host.durations import format_ms
@@ -19,6 +20,7 @@ SHORTEST_MS = 20 * HOUR_MS  # a day and a night, nearly
 FEWEST_FEEDS = 3
 FEWEST_ROWS = 20
 MOST_SENSORS = 64
+HOTTER = 150  # degrees beyond its range, which a thermometer in an overheated barn may read
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,6 +154,13 @@ def limits(values: Array, is_climate: bool) -> tuple[float, float]:
     return low - margin, high + margin
 
 
+def _thermometers(log: Log) -> list[int]:
+    """The climate channels that are named as temperatures, or else the first one if its name says nothing."""
+    kinds = list(enumerate(roles(log.channels)))[log.sensors :]
+    named = [index for index, kind in kinds if kind == "temperature"]
+    return named or [index for index, kind in kinds[:1] if kind == "smell"]
+
+
 def range_check_stage(log: Log, shares: Array) -> Table:
     """A channel is stuck after an hour or more, and four times the longest that it held a value here."""
     sensors = log.sensors
@@ -170,4 +179,5 @@ def range_check_stage(log: Log, shares: Array) -> Table:
         "high": high,
         "stuck_ms": np.array(stuck_ms, float),
         "shares": shares,
+        "hottest": [[index, float(high[index] + HOTTER)] for index in _thermometers(log)],
     }

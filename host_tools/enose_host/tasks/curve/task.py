@@ -10,6 +10,7 @@ from enose_host.data.dataset import Dataset
 from enose_host.data.names import climate_channels
 from enose_host.data.recording import Recording
 from enose_host.durations import parse_ms
+from enose_host.tasks.curve import rig
 from enose_host.tasks.curve.job import CurveJob
 from enose_host.tasks.interface import Findings, Task
 from enose_host.training.job import Job
@@ -24,11 +25,13 @@ class CurveTask(Task):
         if not climate:
             job.say("found no climate column, so the weather will move the curve. Name any with --climate")
         put_climate_last(found, climate)
+        gases = found.channels[: len(found.channels) - len(climate)]
         every, notes = options.get("interference_every"), options.get("notes")
         interference_ms = parse_ms(every, "--interference-every") if every else None
         return CurveJob(
             **vars(job),
             climate_columns=len(climate),
+            rig=rig.stated(found.recordings[0], gases, job.board),
             interference_ms=interference_ms,
             notes=Path(notes) if notes else None,
         )

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.errors import EnoseError
+from enose_host.api.models import TrainedModel
 from enose_host.data.prediction import follow
 from enose_host.tasks.curve.evaluation import odours
 from support.cures import changed, correlation, cure, fit, follows, hours, model, node_rows
@@ -89,13 +90,30 @@ def test_a_sensor_that_dies_to_plausible_noise_is_named_until_it_is_mended(layou
     assert not any(failed for at_h, failed in named if not 50 < at_h < 140)
 
 
-def test_a_sensor_that_the_others_outvote_is_named():
-    later = cure("cycle", 1)
-    log = changed(
-        later.log, (hours(later.log) > 60) & (later.log.phase == "sample"), 0, lambda kohm: kohm / 5
-    )
-    assert np.mean([line["failed"] == ["tgs826"] for line in said(model(), log, 62)]) > 0.9
-    assert follows(model(), later, log) > 0.96
+def test_a_sound_sensor_that_smells_more_is_a_changed_smell_until_that_ends():
+    log = cure("cycle", 1).log
+    rotten = changed(log, (abs(hours(log) - 80) < 20) & (log.phase == "sample"), 0, lambda kohm: kohm / 5)
+    found = said(model(), rotten)
+    assert not any(line["failed"] for line in found)
+    assert all(line["changed_channels"] == ["tgs826"] for line in found if 63 < line["hours"] < 100)
+    assert not any(line["changed"] for line in found if not 60 < line["hours"] < 105)
+    during = abs(hours(log) - 90) < 10
+    assert np.nanmean(odours(model(), rotten)[during] / odours(model(), log)[during]) > 1.4
+
+
+def test_a_sensor_that_the_others_outvote_without_baselines_is_named():
+    later = cure("continuous", 1)
+    log = changed(later.log, hours(later.log) > 60, 0, lambda volts: volts * 4)
+    assert np.mean([line["failed"] == ["tgs826"] for line in said(model("continuous"), log, 62)][:60]) > 0.9
+
+
+@pytest.mark.parametrize(("celsius", "key"), [(110, "changed_channels"), (850, "failed"), (-127, "failed")])
+def test_an_overheated_barn_is_no_failed_thermometer(celsius, key):
+    log = cure("cycle", 1).log.take(slice(3000))
+    lines = TrainedModel(model().data).lines([changed(log, hours(log) > 10, -3, celsius)])
+    last = [line for line in lines if line["phase"] == "sample"][-1]
+    assert last["failed"] + last["changed_channels"] == last[key] == ["temperature"]
+    assert key == "failed" or (last["quality"] == "degraded" and last["odour"] is not None)
 
 
 @pytest.mark.parametrize(
