@@ -14,6 +14,7 @@ class LogRow(Stage):
     A model that was trained without times has a `row_ms`, and counts every row as that long.
     """
 
+    KEPT: "tuple[str, ...]" = ("answered",)
     answered = False  # the model has an answer, so that it need not hurry the next tick
 
     def __init__(self, spec: Table) -> None:
