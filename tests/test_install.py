@@ -90,6 +90,7 @@ def test_the_wheel_has_every_file_and_its_demo_runs(tmp_path, source):
     said = call(tmp_path / "venv/bin/enose", "demo", cwd=tmp_path, stdin=subprocess.DEVNULL).stdout
     assert "it said lemon" in said and "garlic   it said unknown" in said
     assert "north-barn after 6.0 days" in said and "mq135 has failed" in said
+    assert "stage stem-drying" in said and "the air was called unusual" in said
 
 
 def test_each_shipped_model_is_small():

@@ -35,9 +35,15 @@ class BarnPlan:
     rig: int
     days_in: float
     failed: str | None = None  # a sensor that has just died
+    shows_stage: bool = False
+    fault: str | None = None  # of the crop; a second model then watches the air
 
 
-BARNS = (BarnPlan("north-barn", 0, 6), BarnPlan("south-barn", 1, 4.3, "mq135"), BarnPlan("old-barn", 2, 2.5))
+BARNS = (
+    BarnPlan("north-barn", 0, 6, shows_stage=True),
+    BarnPlan("south-barn", 1, 4.3, failed="mq135", shows_stage=True),
+    BarnPlan("old-barn", 2, 2.5, fault="rot"),
+)
 
 
 class CatchUpClock(SteppedClock):
@@ -66,12 +72,14 @@ class DemoNode:
     """A running node. Use it in a `with`."""
 
     def __init__(
-        self, config: Table, source: RowSource, clock: CatchUpClock, home: Path, model: Model
+        self, config: Table, source: RowSource, clock: CatchUpClock, home: Path, trained: list[Model]
     ) -> None:
         self.name, self.clock = config["node"], clock
         port = NamedPort(self.name, home, self.clock)
-        (path := home / f"{self.name}.enose").write_bytes(model.data)
-        self.node = launch.make_node(config, source, port, [str(path)])
+        paths = [home / f"{self.name}-{model.kind}.enose" for model in trained]
+        for path, model in zip(paths, trained, strict=True):
+            path.write_bytes(model.data)
+        self.node = launch.make_node(config, source, port, list(map(str, paths)))
         self.thread = threading.Thread(target=self.node.run, args=(self.clock.speed,), name=self.name)
 
     def __enter__(self) -> "DemoNode":
@@ -87,13 +95,23 @@ def bench(model: Model, broker: str, folder: Path) -> DemoNode:
     config = boards.load("ims-serial", {"node": "ims-bench", "mqtt.broker": broker})
     clock = CatchUpClock(BENCH_AHEAD_MS, BENCH_SPEED)
     hardware = SimulatedHardware(config, clock, air=Air(0, BENCH_SMELLS))
-    return DemoNode(config, open_source(config, hardware, clock), clock, folder, model)
+    return DemoNode(config, open_source(config, hardware, clock), clock, folder, [model])
 
 
 def barn(plan: BarnPlan, broker: str, folder: Path) -> tuple[DemoNode, cure.Cure]:
-    """Train a barn's node on one cure, and run it on the next. Return the node and that cure."""
+    """Train a barn's node on other cures, and run it on a new one. Return the node and that cure."""
     config = boards.load("barn-pi", {"node": plan.name, "mqtt.broker": broker})
-    earlier, present = (cure.simulate(plan.rig, number, **BARN) for number in (0, 1))
+    earlier, present = (
+        cure.simulate(plan.rig, 0, **BARN),
+        cure.simulate(plan.rig, 1, fault=plan.fault, **BARN),
+    )
+    trained = [models.curve(earlier)]
+    if plan.shows_stage:
+        trained.append(
+            models.stages([earlier, *(cure.simulate(plan.rig, number, **BARN) for number in (2, 3))])
+        )
+    if plan.fault:
+        trained.append(models.normal(earlier))
     clock = CatchUpClock(round(plan.days_in * DAY_MS), BARN_SPEED)
     values = present.log.values.copy()
     if plan.failed:
@@ -102,4 +120,4 @@ def barn(plan: BarnPlan, broker: str, folder: Path) -> tuple[DemoNode, cure.Cure
     source = Replay(replace(present.log, values=values), clock, config["period_ms"])
     units = devices.units(config["sensors"])
     source.units = {name: units[name] for name in source.channels}
-    return DemoNode(config, source, clock, folder, models.curve(earlier)), present
+    return DemoNode(config, source, clock, folder, trained), present

@@ -28,6 +28,14 @@ def curve(earlier: cure.Cure) -> Model:
     )
 
 
+def stages(earlier: list[cure.Cure]) -> Model:
+    return enose_host.train([one.labelled for one in earlier], recipe="stages")
+
+
+def normal(earlier: cure.Cure) -> Model:
+    return enose_host.train([earlier.log], recipe="normal")
+
+
 def rebuild(target: Path) -> None:
     with TemporaryDirectory() as scratch:
         built = {

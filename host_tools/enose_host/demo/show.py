@@ -31,7 +31,7 @@ def run(folder: Path, port: int, serve: bool, note: Callable[[str], None], progr
     with ExitStack() as stack:
         url = stack.enter_context(broker.embedded())
         monitor = stack.enter_context(Monitor(Broker(url, mqtt5=False), folder / "monitor.db", port))
-        note("Training three simulated barns, each on its last cure...")
+        note("Training three simulated barns, each on its earlier cures...")
         bench = farm.bench(model, url, folder)
         barns = dict(farm.barn(plan, url, folder) for plan in farm.BARNS)
         if not monitor.wait_subscribed(PATIENCE_S):
@@ -88,15 +88,41 @@ def _print_smells(results: list[Table], model_bytes: int) -> None:
 
 
 def _print_cures(monitor: Monitor, barns: dict[farm.DemoNode, Cure]) -> None:
-    print("\nThe simulated barns, in their next cure:")
+    print("\nThe simulated barns, in a new cure:")
     for member, cure in barns.items():
-        points = [result for result in _results(monitor, member) if result["odour"] is not None]
-        rows = [point["uptime_ms"] // (farm.BARN["period_s"] * 1000) for point in points]
-        r = np.corrcoef([point["odour"] for point in points], cure.odour[rows])[0, 1]
+        results = _results(monitor, member)
+        points = [result for result in results if result.get("odour") is not None]
+        r = np.corrcoef([point["odour"] for point in points], cure.odour[list(map(_row, points))])[0, 1]
         last, day = points[-1], points[-1]["uptime_ms"] / DAY_MS
         failed = f"; {', '.join(last['failed'])} has failed" if last["failed"] else ""
         odour = f"odour {last['odour']:.2f}, r = {r:.2f} with the truth"
         print(f"  {member.name:10} after {day:.1f} days: {odour}{failed}")
+        if staged := [result for result in results if result.get("stage")]:
+            print(f"{'':13}{_stage_words(staged, cure)}")
+        if cure.fault_s is not None:
+            print(f"{'':13}{_fault_words([result for result in results if result.get('unusual')], cure)}")
+
+
+def _row(result: Table) -> int:
+    return result["uptime_ms"] // (farm.BARN["period_s"] * 1000)
+
+
+def _stage_words(results: list[Table], cure: Cure) -> str:
+    right = np.mean([result["stage"] == cure.stage[_row(result)] for result in results])
+    last = results[-1]
+    left = f", {last['hours_left']:.0f} hours until the last stage" if last["hours_left"] else ""
+    return f"stage {last['stage']}{left}; right in {right:.0%} of the rows so far"
+
+
+def _fault_words(alarms: list[Table], cure: Cure) -> str:
+    assert cure.fault_s is not None and cure.log.time_s is not None
+    began_h = (cure.fault_s - cure.log.time_s[0]) / 3600
+    if not alarms:
+        return f"rot began at hour {began_h:.0f}, and has not been caught"
+    caught_h, channels = alarms[0]["uptime_ms"] / HOUR_MS, ", ".join(alarms[0]["channels"])
+    return (
+        f"rot began at hour {began_h:.0f}; the air was called unusual at hour {caught_h:.0f}, in {channels}"
+    )
 
 
 def _serve(url: str) -> None:

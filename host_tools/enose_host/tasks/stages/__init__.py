@@ -9,7 +9,7 @@ KIND = Kind(
     follows="log",
     outputs=[
         {"name": "stage", "type": "label", "unit": ""},
-        {"name": "confidence", "type": "share", "unit": "", "title": "Confidence in the stage"},
+        {"name": "confidence", "type": "share", "unit": ""},
         {"name": "hours_left", "type": "number", "unit": "h", "title": "Until the last stage"},
     ],
     tested=("stage", "confidence", "hours_left"),
