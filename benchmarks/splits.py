@@ -107,8 +107,9 @@ def _gases(data):
 
 
 def _hops(data):
-    """Only two classes have a fourth sitting, which is tested with the third."""
-    return [_by_turn(datasets.hops(data), lambda turn, held=held: min(turn, 2) == held) for held in range(3)]
+    """An exposure is a whole cycle, with its purge. The few fourth sittings are tested with the third."""
+    cycles = [replace(one.take(one.phase != "baseline"), phase=None) for one in datasets.hops(data)]
+    return [_by_turn(cycles, lambda turn, held=held: min(turn, 2) == held) for held in range(3)]
 
 
 def _smellnet(data, test):

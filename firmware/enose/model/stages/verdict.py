@@ -7,13 +7,13 @@ from enose.types import Table
 COVERAGE = 0.9  # a shortlist holds this much of the chance
 MOST_CANDIDATES = 4
 UNFAMILIAR_CONFIDENCE = 0.75  # the most that a smell beyond the familiar gets
-RIVAL_POWER = 0.6
+RIVALS = 9  # each further nine classes add one to the odds that a name needs
 NEVER = 2.0  # as `sure`: there is too little of the exposure for any confidence to be enough
 
 
 def least_odds(classes: int) -> float:
     """The odds that a name needs. With many classes, a new or drifted smell is often near one by chance."""
-    return float((classes / 2) ** RIVAL_POWER)
+    return 1 + (classes - 2) / RIVALS
 
 
 def shortlist(chances: Array) -> list[int]:

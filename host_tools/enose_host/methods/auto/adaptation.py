@@ -6,10 +6,10 @@ from enose.types import Table
 from enose_host.data.recording import Array
 from enose_host.methods.auto import views
 
-SHIFT = 2.0  # the variance of a class's shift before it is seen, in units of each column's variance
 SHIFT_ROOM = 0.5  # the share of a seen shift's square that the metric allows from then on
 FADING = 0.25  # the share of the old scatter that a calibration of every class replaces
 PULL = 0.75  # as the recipe's, for new exposures, which are few and recent
+LEVELS = 4  # times its old weight, for the view of the levels, once most classes are calibrated
 MORE_DIRECTIONS = 16
 ROOMY_PROTOTYPES = 16
 
@@ -20,17 +20,28 @@ def adapt(stage: Table, points: Array, classes: Array, may_grow: bool) -> Table:
     Without `may_grow`, each class keeps its size.
     """
     adapted = [_view(view, stage["classes"], points, classes, may_grow) for view in stage["views"]]
-    return stage | {"views": adapted, "classes": max(stage["classes"], int(classes.max()) + 1)}
+    changed = {"views": adapted, "classes": max(stage["classes"], int(classes.max()) + 1)}
+    if 2 * len(set(classes[classes < stage["classes"]])) >= stage["classes"] and "calibrated" not in stage:
+        looks = [look | {"weights": _levels_raised(look["weights"])} for look in stage["looks"]]
+        changed |= {"looks": looks, "calibrated": True}
+    return stage | changed
+
+
+def _levels_raised(weights: list[float]) -> list[float]:
+    """More weight for the first view. Levels drift the most, so a calibration helps them the most."""
+    raised = [LEVELS * weights[0], *weights[1:]]
+    return [round(weight * sum(weights) / sum(raised), 3) for weight in raised]
 
 
 def _view(view: Table, count: int, points: Array, classes: Array, may_grow: bool) -> Table:
     before = views.unpack(view, count)[: view.get("current")]  # format 1 also kept older prototypes
     old = [np.unique(before[:, label], axis=0) for label in range(count)]
     new = {int(label): views.own_columns(view, points[classes == label]) for label in np.unique(classes)}
-    scatter, ridge = views.variation(view), view.get("ridge", 1.0)
+    ridge = view.get("ridge", 1.0)
     gaps = {label: own - old[label].mean(axis=0) for label, own in new.items() if label < count}
-    common, shifts = _shifts(gaps, scatter, SHIFT * view.get("gain", 1.0) ** 2)
-    changes = [scatter * np.sqrt(1 - FADING * len(gaps) / count)]
+    shifts = {label: own.mean(axis=0) for label, own in gaps.items()}
+    common = sum(shifts.values()) / (len(shifts) + 0.5)  # part of any one class's shift is its own
+    changes = [views.variation(view) * np.sqrt(1 - FADING * len(gaps) / count)]
     if gaps:
         within = np.concatenate([gaps[label] - shifts[label] for label in gaps])
         drift = np.vstack([common, (np.array(list(shifts.values())) - common) / np.sqrt(len(shifts))])
@@ -42,26 +53,6 @@ def _view(view: Table, count: int, points: Array, classes: Array, may_grow: bool
     groups += [views.pulled(own, most, PULL) for label, own in new.items() if label >= count]
     packed = views.pack(groups, basis, views.floor(np.concatenate(changes), basis, ridge), not may_grow)
     return packed | {key: view[key] for key in ("at", "gain", "ridge") if key in view}
-
-
-def _shifts(gaps: dict[int, Array], scatter: Array, variance: Array) -> tuple[Array, dict[int, Array]]:
-    """The shift that the classes share, and each seen class's whole shift.
-
-    `gaps` holds the new exposures, less their class's old mean. Where a gap lies along the ways in which a
-    class varies anyway, such as its strength, a few exposures are weak evidence of a shift.
-    """
-    weighed = scatter / variance
-    overlap = weighed @ scatter.T
-
-    def believed(gap: Array, exposures: int) -> Array:
-        return gap - np.linalg.solve(overlap + exposures * np.eye(len(scatter)), weighed @ gap) @ scatter
-
-    if not gaps:
-        return np.zeros(scatter.shape[1]), {}
-    means = {label: own.mean(axis=0) for label, own in gaps.items()}
-    common = believed(np.mean(list(means.values()), axis=0), sum(map(len, gaps.values())))
-    common *= len(gaps) / (len(gaps) + 0.5)  # part of any one class's shift is its own
-    return common, {label: common + believed(means[label] - common, len(gaps[label])) for label in gaps}
 
 
 def _joined(moved: Array, new: Array | None, most: int) -> Array:

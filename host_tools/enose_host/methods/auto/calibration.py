@@ -17,7 +17,7 @@ from enose_host.methods.auto.clean_air import CLEAN
 from enose_host.tasks.classifier import KIND
 from enose_host.training.job import Job
 from enose_host.training.train import revise
-from enose_host.wording import listed
+from enose_host.wording import counted, listed
 
 PLAIN = 0.99  # a confidence at which an exposure plainly is the class that it is named as
 STEADY = 0.85  # if this share of the other exposures are named right, the sensors have not drifted
@@ -28,6 +28,7 @@ def calibrate(
 ) -> Model:
     """`recordings` are exposures in the model's channels. The result's `about` has `calibration`."""
     labelled, air = _sort(model, recordings, all_air)
+    labelled = _with_baselines(labelled, job) if model.needs_baseline else labelled
     stages = clean_air.renewed(model, air) if air and model.needs_baseline else list(model.stages)
     record: Table = {"recordings": len(labelled), "clean_air": len(air), "added": []}
     if labelled:
@@ -67,14 +68,21 @@ def _sort(
             continue
         if one.label is None:
             raise EnoseError(f"{one.source} has no label. If it is clean air, add --clean-air")
-        if model.needs_baseline and not len(one.baseline):
-            raise EnoseError(f"{one.source} has no baseline phase, which this model needs")
         smells.append(replace(one, label=spelt.setdefault(name.casefold(), name)))
         air += [one.baseline] if len(one.baseline) else []
     # Alone, clean air corrects the sensors. Beside other smells, it is one more class.
     if air_class and not model.needs_baseline and (smells or not model.about().get("start")):
         smells += blanks
     return smells, air
+
+
+def _with_baselines(labelled: list[Recording], job: Job) -> list[Recording]:
+    having = [one for one in labelled if len(one.baseline)]
+    if labelled and not having:
+        raise EnoseError(f"{labelled[0].source} has no baseline phase, which this model needs")
+    if len(having) < len(labelled):
+        job.say(f"left out {counted(len(labelled) - len(having), 'recording')} with no baseline")
+    return having
 
 
 def _check_labels(model: Model, labelled: list[Recording], said: list[Table]) -> None:

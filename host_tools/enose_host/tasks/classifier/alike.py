@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enose_host.training.job import Job
 from enose_host.wording import listed
 
-SWAPPED_SHARE = 1 / 3  # of a pair's held-out recordings. By chance alone it would be a half.
+SWAPPED_SHARE = 0.4  # of a pair's held-out recordings. By chance alone it would be a half.
 LEAST_SWAPS = 4
 Pairs = list[list[int]]  # of class indices
 
