@@ -39,7 +39,7 @@ def microseconds(call, inputs):
 OURS = """
 from enose.arrays import floats
 from enose.model.file import load
-rows = [floats(row) for row in json.load(open("rows"))] * 4
+rows = [[floats(row)] for row in json.load(open("rows"))] * 4
 print(microseconds(load("model.enose").runner().head.decide, rows))
 """
 LOOP = """
@@ -86,11 +86,11 @@ def main():
         model = train(split.training, recipes.load(recipe), Job(board=board, say=print))
         judge = Judge(model)
         right = np.mean([judge(one)["best"] == one.label for one in split.test])
-        summaries = np.c_[summarise(split.test, model.stages[:-1])[0], np.zeros(len(split.test))]
+        summaries = np.c_[summarise(split.test, model.stages[:-1])[0, 0], np.zeros(len(split.test))]
         print(f"{name}: {len(model.data):,} bytes, {right:.0%} right")
         compare(
             "a decision, CPython",
-            microseconds(judge.runner.head.decide, list(summaries), 20),
+            microseconds(judge.runner.head.decide, [[row] for row in summaries], 20),
             microseconds(peer.predict, blocks[:2], 200),  # short passes, so that some run undisturbed
         )
         compare(

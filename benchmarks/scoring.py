@@ -7,6 +7,7 @@ from joblib import Memory
 
 import peers
 import splits
+from enose_host.data import in_turn
 from enose_host.data.prediction import Judge
 from enose_host.methods.auto.calibration import calibrate
 from enose_host.training.job import Job
@@ -20,7 +21,7 @@ FIGURES = ("best", "right", "wrong", "covered", "candidates", "confidence")
 def figures(model, test):
     """The means of FIGURES: `best` right, named right, named wrong, and the truth among the candidates."""
     judge = Judge(model)
-    said = [(judge(one), one.label) for one in test]
+    said = [(in_turn.results(judge, [one])[-1], one.label) for one in test]
     rows = [
         (r["best"] == truth, r["label"] == truth, r["label"] not in (None, truth), truth in r["candidates"])
         + (len(r["candidates"]), r["confidence"])

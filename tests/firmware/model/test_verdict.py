@@ -34,7 +34,7 @@ def test_a_familiar_smell_with_a_clear_lead_is_named():
         ([0.95, 0.01, 0.01, 0.03], {"excess": 0.3}, ["gin", "vodka"], "drifted"),
         ([0.95, 0.01, 0.01, 0.03], {"excess": 9.0}, [], "like no trained class"),
         ([0.95, 0.01, 0.01, 0.03], {"excess": 9.0, "sure": NEVER}, ["gin", "vodka"], "too little"),
-        ([0.95, 0.01, 0.01, 0.03], {"alike": [[0, 1], [1, 2]]}, ["gin", "vodka", "rum"], "apart"),
+        ([0.88, 0.01, 0.01, 0.1], {"alike": [[0, 1], [1, 2]]}, ["gin", "vodka", "rum"], "apart"),
         ([0.95, 0.01, 0.01, 0.03], {"withheld": "No baseline."}, ["gin", "vodka"], "No baseline."),
     ],
 )

@@ -25,7 +25,8 @@ class Prototypes(VerdictStage):
 
     Each of `looks` has its `weights` and the confidence that is `sure`. A smell is familiar if, in any view,
     its log distance is within that view's `known`, plus `contrast` times the best class's lead in cost.
-    `air` is the training's clean air as logarithms, or None if the model has no baselines.
+    `air` is the training's clean air as logarithms, or None if the model has no baselines. `drifted` means
+    that newer clean air has replaced it, although the classes have not moved.
     """
 
     def __init__(self, spec: Table) -> None:
@@ -49,7 +50,7 @@ class Prototypes(VerdictStage):
         if self.spec["air"] is not None:
             change = rows[len(rows) - 1][: len(self.spec["air"])] - self.spec["air"]
             self.drift = (float(dot(change, change)) / len(change)) ** 0.5 / self.spec["air_limit"]
-            self.slack = DRIFT_SLACK if self.drift > 1 else VerdictStage.slack
+            self.slack = DRIFT_SLACK if self.drift > 1 or self.spec.get("drifted") else VerdictStage.slack
 
     def step(self, rows: Array) -> Array:
         copies = self.spec["copies"]
@@ -61,7 +62,8 @@ class Prototypes(VerdictStage):
     def decide(self, rows: list[Array]) -> None:
         early = int(rows[0][-1])
         look = self.spec["looks"][early]
-        rows = [standardise(row[:-1], *self.scale) for row in rows]
+        tried = rows if look["sure"] < NEVER else rows[:1]  # an interim answer is not worth more work
+        rows = [standardise(row[:-1], *self.scale) for row in tried]
         chances, excess = self._best_fit(rows, look, list(self.failed))
         if excess > 0 and self.can_leave_out and not early:
             chances, excess = self._without_wild(rows, look) or (chances, excess)
@@ -90,7 +92,11 @@ class Prototypes(VerdictStage):
     def _best_fit(self, rows: list[Array], look: Table, channels: list[int]) -> "tuple[Array, float]":
         """The chances and the excess of the row that is nearest to a class, without these channels."""
         columns = [at for one in channels for at in range(one, len(rows[0]), self.spec["channels"])]
-        cost, costs, excess = min((self._fit(row, look, columns) for row in rows), key=lambda fit: fit[0])
+        cost, costs, excess = self._fit(rows[0], look, columns)
+        for row in rows[1:]:
+            fit = self._fit(row, look, columns)
+            if fit[0] < cost:
+                cost, costs, excess = fit
         odds = cost - costs
         np.exp(odds, out=odds)
         odds /= float(total(odds))
@@ -102,14 +108,15 @@ class Prototypes(VerdictStage):
 
             for column in columns:
                 row[column] = 0.0
-            found = [view.nearest(squares_without(view, row, columns)) for view in self.views]
+            squares = [squares_without(view, row, columns) for view in self.views]
         else:
-            found = [view.nearest(view.squares(view.point(row))) for view in self.views]
-        costs: Array = 0.0
-        for logs, weight in zip(found, look["weights"]):
-            costs = logs * weight + costs
+            squares = [view.squares(view.point(row)) for view in self.views]
+        found = [view.nearest(own) for view, own in zip(self.views, squares)]
+        costs = found[0] * look["weights"][0]
+        for at in range(1, len(found)):
+            costs += found[at] * look["weights"][at]
         best = int(argmin(costs))
-        excess = min(float(logs[best]) - most for logs, most in zip(found, look["known"]))
+        excess = min([float(logs[best]) - most for logs, most in zip(found, look["known"])])
         if look.get("contrast"):
             excess -= look["contrast"] * float(np.sort(costs)[1] - costs[best])
         return float(costs[best]), costs, excess

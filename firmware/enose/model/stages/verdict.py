@@ -7,7 +7,8 @@ from enose.types import Table
 COVERAGE = 0.9  # a shortlist holds this much of the chance
 MOST_CANDIDATES = 4
 UNFAMILIAR_CONFIDENCE = 0.75  # the most that a smell beyond the familiar gets
-RIVALS = 9  # each further nine classes add one to the odds that a name needs
+ALIKE_SURE = 0.9  # the confidence that a class needs if the rig confuses it with another
+RIVALS = 10  # each further ten classes add one to the odds that a name needs
 NEVER = 2.0  # as `sure`: there is too little of the exposure for any confidence to be enough
 
 
@@ -65,7 +66,9 @@ class VerdictStage(Stage):
         if excess > self.slack and sure < NEVER:
             return answer(labels[best], confidence, [], withheld or "The smell is like no trained class.")
         reason = withheld or self.doubt(best)
-        found = shortlist(chances) if reason else [best]
+        if not reason:
+            return answer(labels[best], confidence, [labels[best]], "")
+        found = shortlist(chances)
         found += [index for index in self._alike(best) if index not in found]
         return answer(labels[best], confidence, [labels[index] for index in found], reason)
 
@@ -77,7 +80,7 @@ class VerdictStage(Stage):
             return "There is too little of the exposure to judge."
         if excess > 0:
             return "The smell is new, or the sensors have drifted."
-        if self._alike(best):
+        if chances[best] <= ALIKE_SURE and self._alike(best):
             return "The rig cannot keep these classes apart."
         if chances[best] <= max(sure, 1 - 1 / (1 + least_odds(len(chances)))):
             return "The smell is near more than one class."

@@ -29,7 +29,9 @@ def calibrate(
     """`recordings` are exposures in the model's channels. The result's `about` has `calibration`."""
     labelled, air = _sort(model, recordings, all_air)
     labelled = _with_baselines(labelled, job) if model.needs_baseline else labelled
-    stages = clean_air.renewed(model, air) if air and model.needs_baseline else list(model.stages)
+    stages = (
+        clean_air.renewed(model, air, not labelled) if air and model.needs_baseline else list(model.stages)
+    )
     record: Table = {"recordings": len(labelled), "clean_air": len(air), "added": []}
     if labelled:
         judge = Judge(model)

@@ -48,10 +48,15 @@ def in_training(recordings: Sequence[Recording], front: list[Table]) -> list[flo
     return [round(level, 4) for level in first.mean(axis=0).tolist()] if start_alike and start_still else None
 
 
-def renewed(model: Model, air: list[Array]) -> list[Table]:
-    """The stages of a model with baselines, with this clean air as the reference for drift."""
-    gain = features.log_gain(model.stages, len(model.channels))
-    return [*model.stages[:-1], model.stages[-1] | {"air": np.arcsinh(_level(model, air) * gain)}]
+def renewed(model: Model, air: list[Array], alone: bool) -> list[Table]:
+    """The stages of a model with baselines, with this clean air as the reference for `calibration_due`.
+
+    Clean air `alone` moves no class. So if it has drifted, drift must still explain a strange smell.
+    """
+    last = model.stages[-1]
+    level = np.arcsinh(_level(model, air) * features.log_gain(model.stages, len(model.channels)))
+    has_drifted = last.get("drifted") or np.mean((level - last["air"]) ** 2) > last["air_limit"] ** 2
+    return [*model.stages[:-1], last | {"air": level, "drifted": bool(alone and has_drifted)}]
 
 
 def corrected(model: Model, air: list[Array]) -> list[Table]:

@@ -24,6 +24,7 @@ class Settings(RecipeSettings):
     near: PositiveFloat
     explained: PositiveFloat
     usual_lead: NonNegativeFloat
+    wrong: Share
     sure: Share
     sure_early: Share
 

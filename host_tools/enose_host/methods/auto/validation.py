@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from enose.errors import EnoseError
 from enose.model.stages.verdict import NEVER, least_odds
@@ -81,14 +81,24 @@ def final_look(held: Held, weights: Array, columns: int, settings: Settings) -> 
         # A board may have room for only some views. Then the first stands in for the levels.
         own = held.logs[0, 0, np.arange(len(held.truth)), held.truth]
         known[held.names[0]] = max(known.get(held.names[0], 0), settings.near * np.exp(np.median(own)))
-        costs = held.costs(weights)
-        leads = np.diff(np.sort(costs)[:, :2])[costs.argmin(axis=1) == held.truth]
-        odds *= np.exp(settings.usual_lead * np.quantile(leads, 0.1)) if len(leads) else 1
+        odds = _needed_odds(held, weights, odds, settings)
     return {
         "weights": weights.tolist(),
         "known": [round(float(np.log(known[name])), 3) if name in known else NOT_USED for name in held.names],
         "sure": round(float(np.clip(expit(np.log(odds)), settings.sure, SUREST)), 4),
     }
+
+
+def _needed_odds(held: Held, weights: Array, least: float, settings: Settings) -> float:
+    """The odds for a name: more than `least` where leads are usually large, or where mistakes are."""
+    costs = held.costs(weights)
+    right, ranked = costs.argmin(axis=1) == held.truth, np.sort(costs)
+    leads = (ranked[:, 1] - ranked[:, 0])[right]
+    usual = settings.usual_lead * np.quantile(leads, 0.1) if right.any() else 0
+    mistakes = np.where(right, -np.inf, -ranked[:, 0] - logsumexp(-ranked[:, 1:], axis=1))
+    return float(
+        np.exp(max(np.log(least) + usual, np.quantile(mistakes, 1 - settings.wrong, method="lower")))
+    )
 
 
 def early_look(held: Held, look: int, final: Table, settings: Settings) -> Table:

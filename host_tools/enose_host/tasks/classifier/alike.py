@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from enose_host.training.job import Job
 from enose_host.wording import listed
 
-SWAPPED_SHARE = 0.4  # of a pair's held-out recordings. By chance alone it would be a half.
+SWAPPED_SHARE = 1 / 3  # of a pair's held-out recordings. By chance alone it would be a half.
+EACH_WAY = 0.2  # of each class's recordings. Mistakes in only one direction point to one odd sitting.
 LEAST_SWAPS = 4
 Pairs = list[list[int]]  # of class indices
 
@@ -14,10 +15,11 @@ Pairs = list[list[int]]  # of class indices
 def swapped(truth: Sequence[int], best: Sequence[int]) -> Pairs:
     """The pairs of classes that were often taken for each other. Both arguments hold class indices."""
     counts = Counter(zip(truth, best, strict=True))
-    pairs = []
+    sizes, pairs = Counter(truth), []
     for a, b in sorted({(min(pair), max(pair)) for pair in counts if pair[0] != pair[1]}):
         swaps = counts[a, b] + counts[b, a]
-        if swaps >= max(LEAST_SWAPS, SWAPPED_SHARE * (swaps + counts[a, a] + counts[b, b])):
+        is_mutual = counts[a, b] >= EACH_WAY * sizes[a] and counts[b, a] >= EACH_WAY * sizes[b]
+        if is_mutual and swaps >= max(LEAST_SWAPS, SWAPPED_SHARE * (swaps + counts[a, a] + counts[b, b])):
             pairs.append([a, b])
     return pairs
 

@@ -174,6 +174,17 @@ def test_drifted_clean_air_calls_for_calibration_until_it_is_done():
     assert not due_after(calibrate(model, [later[0].take(slice(10))], Job()), later)
 
 
+def test_new_clean_air_does_not_take_the_shortlist_from_a_drifted_model():
+    def aged(recordings):
+        return [replace(one, values=20 * (one.values / 10) ** 1.5) for one in recordings]
+
+    model, later = fitted(smells.exposures(baseline=10)), aged(smells.exposures(1, 2, baseline=10))
+    before = [Judge(model)(one) for one in later]
+    revised = calibrate(model, [later[0].take(slice(10))], Job())
+    assert {one["status"] for one in before} == {"undecided"}
+    assert [Judge(revised)(one) for one in later] == before
+
+
 def test_without_baselines_a_run_of_unknown_smells_calls_for_calibration(model):
     assert not due_after(model, smells.exposures(3, seed=1) + LATER[:3])
     assert due_after(model, LATER)
