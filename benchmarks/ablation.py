@@ -12,6 +12,7 @@ from scoring import percent, print_table
 # The distances decide `best`. The limits decide only which exposures get a name.
 DISTANCES = {"knee": (0.15, 1.5), "ridge": (0.3, 3.0), "drift": (0.03, 0.3), "pull": (0.0, 1.0)}
 LIMITS = {"near": (2.7, 6.0), "explained": (0.3, 0.6), "usual_lead": (0.0, 0.6), "wrong": (0.02, 0.5)}
+MOST_TESTS = 150  # of one split
 WRONG_COST = 4  # a wrong name costs this many right ones
 TASKS = splits.OTHER_DAYS | splits.SAME_DAY
 
@@ -60,7 +61,7 @@ def ablation(scorer, recipe):
 
     def rows():
         for name, variant in (distances | limits).items():
-            found = {key: scorer.ours(task, variant) for key, task in TASKS.items()}
+            found = {key: scorer.ours(task, variant, 0, MOST_TESTS) for key, task in TASKS.items()}
             scores[name] = {
                 key: one | {"errors": scorer.errors(TASKS[key], one)} for key, one in found.items()
             }

@@ -9,13 +9,14 @@ from collections import defaultdict
 import numpy as np
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from datasets import TASKS, Split, add_data_option, coffee, smellnet
+from datasets import add_data_option, coffee, smellnet
 from enose_host.data.prediction import Judge
 from enose_host.methods.factor_map import peers
 from enose_host.methods.factor_map.fitting import fit_maps
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
+from splits import OTHER_DAYS, SAME_DAY, Split
 
 MAPS, KNN = recipes.load("factor-map"), recipes.load("paper-knn")
 SIGNED = MAPS.changed(statistic="signed-mean")
@@ -74,7 +75,7 @@ def unknown(splits):
                 model = train([one for one in split.training if one.label in known], MAPS, Job())
                 for one, result in zip(split.test, results(model, split.test), strict=True):
                     whose = "trained" if one.label in known else "other"
-                    scores[f"{name}: {whose} smells called unknown"].append(result["status"] == "unknown")
+                    scores[f"{name}: {whose} smells given no name"].append(result["label"] is None)
     return dict(sorted(scores.items()))
 
 
@@ -107,7 +108,8 @@ def coffee_reshuffled(data):
     return [Split(list(recordings[training]), list(recordings[test])) for training, test in deals]
 
 
-ALL_TASKS = TASKS | {"later": later, "later-nuts": later_nuts, "coffee-reshuffled": coffee_reshuffled}
+ALL_TASKS = {name.split(",")[0]: task.splits for name, task in (OTHER_DAYS | SAME_DAY).items()}
+ALL_TASKS |= {"later": later, "later-nuts": later_nuts, "coffee-reshuffled": coffee_reshuffled}
 
 
 def main():

@@ -30,6 +30,10 @@ def figures(model, test):
     return np.mean(rows, axis=0)
 
 
+def thinned(recordings, most):
+    return recordings[:: 1 + len(recordings) // most]
+
+
 class Scorer:
     """`cache_folder` keeps the peers' scores from one run to the next."""
 
@@ -55,13 +59,15 @@ class Scorer:
             found.append(self.accuracies(*sides[0], *sides[1]))
         return np.mean(found, axis=0)
 
-    def ours(self, task, recipe, each=0):
+    def ours(self, task, recipe, each=0, most_tests=None):
         """FIGURES by name. With examples, the model is calibrated from its file."""
-        found = []
+        found, models = [], {}
         for versions in self.drawn(task, each):
-            model = train(versions[0].training, recipe, Job())
+            training = versions[0].training
+            model = models[id(training)] = models.get(id(training)) or train(training, recipe, Job())
             for one in versions:
-                found.append(figures(calibrate(model, one.examples, Job()) if each else model, one.test))
+                test = thinned(one.test, most_tests) if most_tests else one.test
+                found.append(figures(calibrate(model, one.examples, Job()) if each else model, test))
         return dict(zip(FIGURES, np.mean(found, axis=0), strict=True))
 
     def errors(self, task, ours, each=0):
@@ -79,8 +85,8 @@ class Scorer:
             model = train(split.training, recipe, Job())
             others = [one for one in split.test if one.label not in model.labels]
             trained = [one for one in split.test if one.label in model.labels]
-            named = figures(model, others[:: 1 + len(others) // 200])[2]
-            found.append((named, figures(model, trained[:: 1 + len(trained) // 200])[1]))
+            named = figures(model, thinned(others, 200))[2]
+            found.append((named, figures(model, thinned(trained, 200))[1]))
         return np.mean(found, axis=0)
 
 

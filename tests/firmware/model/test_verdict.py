@@ -30,7 +30,7 @@ def test_a_familiar_smell_with_a_clear_lead_is_named():
 @pytest.mark.parametrize(
     ("chances", "options", "candidates", "reason"),
     [
-        ([0.3, 0.55, 0.01, 0.14], {}, ["rum", "gin", "vodka"], "more than one class"),
+        ([0.33, 0.52, 0.01, 0.14], {}, ["rum", "gin", "vodka"], "more than one class"),
         ([0.95, 0.01, 0.01, 0.03], {"excess": 0.3}, ["gin", "vodka"], "drifted"),
         ([0.95, 0.01, 0.01, 0.03], {"excess": 9.0}, [], "like no trained class"),
         ([0.95, 0.01, 0.01, 0.03], {"excess": 9.0, "sure": NEVER}, ["gin", "vodka"], "too little"),
