@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from enose.model.clean_air import CleanAirTracker
 from enose.types import Table, Values
 from enose_host.data.prediction import Judge, for_model
@@ -21,20 +23,27 @@ def results(judge: Judge, exposures: Sequence[Recording]) -> list[Table]:
 
 def _tracked(tracker: CleanAirTracker, judge: Judge, exposure: Recording) -> Iterator[Table]:
     """An exposure after a clean baseline is judged whole, which is much quicker than row by row."""
-    for values in _values(exposure.baseline[-LEVEL_ROWS:]):
+    baseline, rows = _rows(exposure, "baseline"), _rows(exposure, "sample")
+    for values in _values(baseline[-LEVEL_ROWS:]):
         tracker.push(values, "baseline", 0)
-    if len(exposure.baseline) and not tracker.has_stayed():
+    if len(baseline) and not tracker.has_stayed():
         tracker.begin(False)
-        result, tracker.rows, tracker.has_baseline = judge(exposure), len(exposure.exposure), False
+        result, tracker.rows, tracker.has_baseline = judge(exposure), len(rows), False
         tracker.result = result if judge.runner.head.done else None
-        for values in _values(exposure.exposure[-LEVEL_ROWS:]):
+        for values in _values(rows[-LEVEL_ROWS:]):
             tracker.observe(values)
         yield tracker.conclude(result) or result
         return
-    rows = exposure.values if exposure.phase is None else exposure.values[exposure.phase == "sample"]
     for said in [*(tracker.push(values, "sample", 0) for values in _values(rows)), tracker.end()]:
         if said and said["final"]:
             yield {key: value for key, value in said.items() if key != "final"}
+
+
+def _rows(exposure: Recording, phase: str) -> Array:
+    """The rows of one phase. Those with gaps count too, since a model may go on without a sensor."""
+    if exposure.phase is None:
+        return exposure.values if phase == "sample" else exposure.values[:0]
+    return exposure.values[(exposure.phase == phase) & ~np.isnan(exposure.values).all(axis=1)]
 
 
 def _values(rows: Array) -> list[Values]:

@@ -50,8 +50,11 @@ def test_classes_that_smell_the_same_are_reported_and_get_a_shortlist(tmp_path):
     said = enose_host.load(tmp_path / "m").predict(smells.exposures(5, seed=2))
     assert [set(result.candidates) for result in said[:5]] == [{"lemon", "lime"}] * 5
     assert [result.label for result in said] == [None] * 5 + ["mint"] * 5 + ["smoke"] * 5
-    line = enose("predict", "m", "data/lemon/0.csv", cwd=tmp_path).stdout
-    assert "undecided, lemon or lime" in line and "cannot keep these classes apart" in line
+    (file,) = smells.save(smells.exposures(5, seed=2)[:1], tmp_path / "new")
+    line = enose("predict", "m", file, cwd=tmp_path).stdout
+    assert (
+        f"undecided, {' or '.join(said[0].candidates)}" in line and "cannot keep these classes apart" in line
+    )
     findings = enose_host.evaluate(tmp_path / "data")
     assert "Cannot keep apart: lemon and lime" in " ".join(str(findings).split())
 
