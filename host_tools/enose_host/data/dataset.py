@@ -30,6 +30,7 @@ class Dataset:
     summary: str = ""  # what was taken, for the user
     columns: dict[str, Column] = field(default_factory=dict)  # the role of each
     is_named: bool = False  # the user chose the channels
+    has_folder: bool = False  # a folder was named, and not only files
 
     def selected(self) -> list[Recording]:
         return [recording.select(self.channels) for recording in self.recordings]
@@ -63,6 +64,7 @@ def load(
     if not recordings:
         raise EnoseError("; ".join([f"found no recordings in {listed(map(_name, sources))}", *notes[:3]]))
     found = assemble(recordings, channels, notes, labelled)
+    found.has_folder = any(path.is_dir() for path in paths)
     return found if other_columns else replace(found, recordings=found.selected())
 
 

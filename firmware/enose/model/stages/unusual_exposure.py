@@ -4,6 +4,8 @@ from enose.arrays import Array, asinh, np, total
 from enose.model.stages.unusual import UnusualStage
 from enose.types import Table
 
+GUESSES = 20
+
 
 class UnusualExposure(UnusualStage):
     """Measures the Mahalanobis distance of an exposure's mean level, less its baseline's if `relative`.
@@ -11,6 +13,8 @@ class UnusualExposure(UnusualStage):
     A level is asinh(value x gain). The inverse covariance of (level - centre) / scale is the identity, less
     `axes` x `axes` transposed. `limit` is the distance that gives a score of 1.
     """
+
+    can_leave_out = True
 
     def __init__(self, spec: Table) -> None:
         super().__init__(spec)
@@ -38,7 +42,13 @@ class UnusualExposure(UnusualStage):
         spec = self.spec
         level = self.sums[0] / self.counts[0] - self.sums[1] / max(self.counts[1], 1)
         away = (level - spec["centre"]) / spec["scale"]
-        parts = away * (away - np.dot(spec["axes"], np.dot(away, spec["axes"])))
+        for index in self.failed:
+            away[index] = 0
+        for _ in range(GUESSES if self.failed else 1):  # a failed channel gets the value that fits the others
+            expected = np.dot(spec["axes"], np.dot(away, spec["axes"]))
+            for index in self.failed:
+                away[index] = expected[index]
+        parts = away * (away - expected)
         self.score = max(float(total(parts)), 0) ** 0.5 / spec["limit"]
         self.unusual = self.score > 1
         self.rank(parts)

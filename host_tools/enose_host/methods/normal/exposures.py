@@ -38,7 +38,7 @@ def fit(references: list[Recording], tolerance: float, job: Job) -> Draft:
         axes //= 2
     if len(references) < FEWEST:
         job.say(
-            f"under {FEWEST} references cannot show how much they vary, so a change of about 10% is unusual"
+            f"under {FEWEST} references cannot show how much they vary, so the limit is 10% in all channels"
         )
         stage |= _spread(levels, axes, GUESSED_SPREAD)
         limit = float(np.sqrt(levels.shape[1] / _shrinkage(levels)))
@@ -47,7 +47,9 @@ def fit(references: list[Recording], tolerance: float, job: Job) -> Draft:
         limit = MARGIN * max(_held_out_distance(levels, inputs.folds(references), axes), 1)
     stage["limit"] = tolerance * limit
     about = {"exposures": len(references), "input": None}  # readings far off are unusual, and not refused
-    return Draft(replace(KIND, follows="exposures"), [stage], needs_baseline=relative, about=about)
+    return Draft(
+        replace(KIND, follows="exposures"), [stage], needs_baseline=relative, any_period=True, about=about
+    )
 
 
 def _shrinkage(levels: Array) -> float:

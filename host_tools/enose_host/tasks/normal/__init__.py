@@ -9,7 +9,7 @@ KIND = Kind(
     follows="log",
     outputs=[
         {"name": "unusual", "type": "flag", "unit": "", "title": "Unusual air"},
-        {"name": "score", "type": "number", "unit": "", "title": "Unusual score"},
+        {"name": "score", "type": "number", "unit": ""},
     ],
     tested=("score",),
     tolerance=0.02,

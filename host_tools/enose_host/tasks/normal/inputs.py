@@ -13,7 +13,7 @@ from enose_host.tasks.curve.job import CurveJob
 Follows = Literal["auto", "log", "exposures"]
 NEW_RUN_MS = 6 * HOUR_MS  # a longer gap ends a run, as it does on a node
 LONGEST_UNTIMED_ROW_MS = 300_000
-# The least length of a log, as (seconds, rows without times). Files that share a folder must be longer.
+# The least length of a log, as (seconds, rows without times). Three or more in a folder must be longer.
 SHORTEST_LOG = (1800, 100)
 SHORTEST_LOG_IN_FOLDER = (7200, 2000)
 FEWEST_LOG_ROWS = 30
@@ -30,7 +30,7 @@ def are_exposures(files: list[Recording], follows: Follows) -> bool:
         return True
     if len(files) == 1:
         return len(files[0].exposures()) > 1 and _is_shorter(files[0], *SHORTEST_LOG_IN_FOLDER)
-    in_folder = len({one.source.partition("#")[0] for one in files}) > len({one.sitting for one in files})
+    in_folder = len(files) > max(len({one.sitting for one in files}), 2)
     shortest = SHORTEST_LOG_IN_FOLDER if in_folder else SHORTEST_LOG
     return bool(np.mean([_is_shorter(one, *shortest) for one in files]) > 0.5)
 

@@ -1,5 +1,8 @@
 """Training and evaluating a model of usual air, as the API asks for them."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from enose.model.file import Model
 from enose.types import Table
 from enose_host.data.dataset import Dataset
@@ -20,6 +23,8 @@ class NormalTask(Task):
         climate = names_in(options.get("climate"))
         climate = climate or [name for name in climate_channels(shared) if role(name) != "pressure"]
         put_climate_last(found, climate)
+        if not found.has_folder:  # files that are named one by one are more likely logs
+            found.recordings = [_own_sitting(one) for one in found.recordings]
         return CurveJob(**vars(job), climate_columns=len(climate))
 
     def describe(self, model: Model) -> str:
@@ -34,6 +39,10 @@ class NormalTask(Task):
         from enose_host.tasks.normal import findings  # training need not wait for matplotlib
 
         return findings.gather(found.selected(), [one.select(found.channels) for one in test], recipes, job)
+
+
+def _own_sitting(file: Recording) -> Recording:
+    return replace(file, sitting=file.source) if Path(file.source).is_file() else file
 
 
 def _all_have(files: list[Recording], name: str) -> bool:

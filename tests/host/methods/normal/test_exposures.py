@@ -36,8 +36,27 @@ def test_a_batch_is_compared_with_the_references_whatever_the_clean_air():
 
 def test_one_reference_gets_a_guessed_spread_and_a_note():
     model = fit([sniff(0)])
-    assert "about 10% is unusual" in model.notes[-1]
+    assert "the limit is 10%" in model.notes[-1]
     assert [one.unusual for one in model.predict([sniff(1), sniff(2, (2, 1, 1, 1))])] == [False, True]
+
+
+def test_an_exposure_is_judged_without_a_missing_sensor_and_is_never_too_far_off():
+    model = fit([sniff(seed) for seed in range(12)])
+    lacking = [
+        replace(one, values=one.values * [1, np.nan, 1, 1]) for one in (sniff(20), sniff(21, (1, 1, 2, 1)))
+    ]
+    assert [(one.unusual, one.failed) for one in model.predict(lacking)] == [(False, ["b"]), (True, ["b"])]
+    bare = fit([sniff(seed).without_baseline() for seed in range(12)])
+    assert bare.predict([sniff(20, air=1000).without_baseline()])[0].unusual
+
+
+def test_files_without_times_are_logs_when_named_one_by_one(tmp_path):
+    for seed in range(3):
+        np.savetxt(
+            tmp_path / f"{seed}.csv", sniff(seed, rows=300).exposure, "%g", ",", header="a,b,c,d", comments=""
+        )
+    assert enose_host.train(*tmp_path.iterdir(), recipe="normal").follows == "log"
+    assert enose_host.train(tmp_path, recipe="normal").follows == "exposures"
 
 
 def test_many_features_fit_a_pico():
