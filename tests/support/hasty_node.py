@@ -23,5 +23,5 @@ def told_commit(self):
 outbox.Outbox._commit = told_commit
 SteppedClock.unix_ms = lambda self: unix_ms(self) + int(jump_file.read_text())
 transport.ANSWER_S, transport.CONNECT_S, transport.RETRY_MS = 1, 3, (50, 400)
-echo.EVERY_MS, echo.WAIT_MS = 1000, 200
+echo.EVERY_MS, echo.WAIT_MS, echo.BUSY_WAIT_MS = 1000, 200, 800
 main()

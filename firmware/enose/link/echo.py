@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 FIRST_MS, EVERY_MS, EVERY_RECORDS = 250, 10_000, 500
 IDLE_MS = 60_000
-WAIT_MS = 2000  # from the echo's acknowledgement
+# How long an echo may take after its acknowledgement. Once one has come, a busy broker gets more time.
+WAIT_MS, BUSY_WAIT_MS, LONGEST_WAIT_MS = 2000, 8000, 60_000
 MAX_MISSES = 3
 TWIN_MS = 3 * IDLE_MS
 HEAD = b'{"boot":"'
@@ -29,7 +30,7 @@ class Echo:
         """Start again, for a new connection."""
         self.trusted = False  # the last echo came back
         self.backoff = Backoff(FIRST_MS, EVERY_MS)  # so that even a short connection confirms some records
-        self.awaited = b""
+        self.awaited, self.wait_ms = b"", WAIT_MS
         self.token: int | None = None  # the transport's, for the awaited echo
         self.sent_ms: int | None = None
         self.deadline_ms: int | None = None
@@ -50,6 +51,8 @@ class Echo:
                 return None
             self.awaited, self.trusted = b"", False
             self.misses += 1
+            if self.unheard():
+                self.wait_ms = WAIT_MS
         waiting = self.outbox.unconfirmed
         if not self.trusted:
             pause_ms = EVERY_MS if self.unheard() else 0
@@ -68,18 +71,23 @@ class Echo:
 
     def acknowledged(self, token: int, now_ms: int) -> None:
         if token == self.token:
-            self.deadline_ms = now_ms + WAIT_MS
+            self.deadline_ms = now_ms + self.wait_ms
 
     def receive(self, payload: bytes, now_ms: int) -> bool:
         """Return True if the records that are not confirmed must be sent again."""
-        if payload and payload == self.awaited:
-            doubted, self.trusted, self.awaited, self.misses = not self.trusted, True, b"", 0
-            if not doubted:
-                self.outbox.confirm(*self.covers)
-            return doubted
         boot = payload[len(HEAD) : 64].split(b'"')[0]
-        if payload.startswith(HEAD) and boot != self.boot.encode() and all(32 < byte < 127 for byte in boot):
+        if not payload.startswith(HEAD) or not all(32 < byte < 127 for byte in boot):
+            return False
+        if boot != self.boot.encode():
             if not self.twin and self.sent_ms is not None:
                 self.sent_ms -= IDLE_MS  # answer at once, so that the other node learns of it too
             self.twin, self.twin_ms = boot.decode(), now_ms
-        return False
+            return False
+        self.misses, self.wait_ms = 0, max(self.wait_ms, BUSY_WAIT_MS)
+        if payload != self.awaited:  # an earlier echo, so the broker is only slow
+            self.wait_ms = min(2 * self.wait_ms, LONGEST_WAIT_MS)
+            return False
+        doubted, self.trusted, self.awaited = not self.trusted, True, b""
+        if not doubted:
+            self.outbox.confirm(*self.covers)
+        return doubted

@@ -41,7 +41,7 @@ def fetch(bench, boot, ranges):
 def test_a_broker_that_discards_is_named_and_the_records_wait(tmp_path):
     bench = Bench(tmp_path).run(30)
     bench.wire.discards = True
-    bench.run(20)
+    bench.run(36)
     assert "does not pass them on" in bench.said[-1]
     assert bench.run(600).node.health()["backlog"] >= 620 and len(bench.said) == 1
     bench.wire.discards, bench.wire.messages = False, bench.wire.messages[2:]  # without the first status
@@ -91,6 +91,22 @@ def test_with_outages_discards_restarts_and_thinning_every_record_is_heard_or_co
     heard = {(r["boot"], r["seq"]) for bench in [*benches, last] for r in bench.heard("reading")}
     lost = sum(bench.node.journal.seq for bench in [*benches, last]) - len(heard)
     assert 0 < lost <= last.node.outbox.dropped < 2 * lost and not last.node.health()["backlog"]
+
+
+@pytest.mark.parametrize("lag_ms", [3000, 20_000])
+def test_a_broker_that_passes_messages_on_late_is_not_taken_for_one_that_discards(tmp_path, lag_ms):
+    bench = Bench(tmp_path).run(1)
+    poll, queue = bench.wire.poll, []
+
+    def late_poll():
+        events, now_ms = poll(), bench.clock.uptime_ms()
+        queue.extend((now_ms + lag_ms, event) for event in events if event[0] == "message")
+        due = [queue.pop(0)[1]] if queue and queue[0][0] <= now_ms else []
+        return [event for event in events if event[0] != "message"] + due
+
+    bench.wire.poll = late_poll
+    heard = bench.run(150).heard("reading")
+    assert not bench.said and len(heard) < 180 and bench.node.outbox.backlog < 60
 
 
 def test_a_clean_stop_repeats_nothing(tmp_path):
