@@ -44,7 +44,7 @@ def ai_nose(data: Path, place: str) -> list[Recording]:
     return dataset.load([data / "ai-nose" / place], AI_NOSE_GASES).selected()
 
 
-def _load(data: Path, name: str) -> list[Recording]:
+def with_settings(data: Path, name: str) -> list[Recording]:
     """Read a set with its settings file."""
     given = settings.load(Path(__file__).with_name("formats") / f"{name}.toml")
     return dataset.load([data / name], settings=given).selected()
@@ -53,7 +53,7 @@ def _load(data: Path, name: str) -> list[Recording]:
 @cache
 def home(data: Path) -> list[Recording]:
     """Huerta et al., Chemom. Intell. Lab. Syst. 157:169, 2016. A recording's sitting is its date."""
-    return sorted(_load(data, "home"), key=lambda one: int(one.row_ids[0]))
+    return sorted(with_settings(data, "home"), key=lambda one: int(one.row_ids[0]))
 
 
 @cache
@@ -65,13 +65,13 @@ def drift(data: Path, batch: int) -> list[Recording]:
 @cache
 def gases(data: Path) -> list[Recording]:
     """Tianhui-zzu/WMDCNN. A recording's sitting ends in its date, and no two classes share one."""
-    return _load(data, "gases")
+    return with_settings(data, "gases")
 
 
 @cache
 def hops(data: Path) -> list[Recording]:
     """Leitão, enose-hops-classification, 2026. Each five cycles of a class are one sitting."""
-    classes = groupby(_load(data, "hops"), lambda one: one.label)
+    classes = groupby(with_settings(data, "hops"), lambda one: one.label)
     return [
         replace(one, sitting=f"{label}#{number // HOPS_CYCLES}")
         for label, cycles in classes

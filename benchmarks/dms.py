@@ -3,11 +3,9 @@
 import argparse
 import time
 from collections import Counter
-from dataclasses import replace
 from itertools import combinations
 
-from datasets import add_data_option
-from enose_host.data import dataset
+from datasets import add_data_option, with_settings
 from enose_host.data.prediction import Judge
 from enose_host.methods.dms.comparison import compare
 from enose_host.methods.dms.report import table
@@ -41,9 +39,7 @@ def show(name, counts):
 
 def real(data):
     """Olfactomics Oy, IonVision-code-examples. Every choice of scans to train on, and the rest to test."""
-    files = sorted((data / "ionvision").glob("*.json"))
-    labels = (data / "ionvision" / "sample_annotations.csv").read_text().split()[1:]
-    found = [replace(s, label=label) for s, label in zip(dataset.load(files).selected(), labels, strict=True)]
+    found = with_settings(data, "ionvision")
     print("Real scans, dms-knn")
     for count, classes in ((4, 3), (3, 3), (4, 2)):
         counts = Counter()

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from enose.model.file import Model
 from enose.types import Table
 from enose_host import model_files
-from enose_host.api.reading import Data, recordings_of
 from enose_host.data import in_turn, prediction, settings
 from enose_host.data.prediction import Judge, follow, for_model
 from enose_host.data.recording import Recording
@@ -18,6 +17,8 @@ from enose_host.files import write_atomic
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from enose_host.api.reading import Data
 
 
 class Result(SimpleNamespace):
@@ -46,7 +47,7 @@ class TrainedModel(Model):
         model_files.check_target(Path(path))
         write_atomic(Path(path), bytes(self.data))
 
-    def predict(self, data: Data, **options: Data) -> Results:
+    def predict(self, data: "Data", **options: "Data") -> Results:
         """What a node would say: one result for each recording, or for each row if the model follows a log.
 
         `data` is anything that `read` takes, and the options are those of `read`. An array's columns are
@@ -54,6 +55,8 @@ class TrainedModel(Model):
 
         Example: `model.predict("tuesday")[0].label`.
         """
+        from enose_host.api.reading import recordings_of  # the command line starts faster without it
+
         given = prediction.settings_for(self, settings.from_options(**options))
         recordings = recordings_of(data, self.channels, given)
         if self.follows == "log" or given.window or "window" in self.about():

@@ -9,12 +9,13 @@ import numpy as np
 
 from enose.errors import EnoseError
 from enose_host.data import names, times
-from enose_host.data.arrays import Array
+from enose_host.data.arrays import Array, median
 from enose_host.data.roles import Column, having
 from enose_host.data.settings import NONE, ReadSettings
 from enose_host.data.table import DataTable, is_numeric
 
 SAMPLE_ROWS = 2000
+LONGEST_S = 1e15  # a larger time is a fault code
 
 
 class Clock(NamedTuple):
@@ -23,6 +24,7 @@ class Clock(NamedTuple):
     seconds: Callable[[], Array]
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def choose(table: DataTable, columns: dict[str, Column], settings: ReadSettings) -> Array | None:
     """Return each row's time in seconds, or None. The columns that give it get the role `time`.
 
@@ -34,6 +36,7 @@ def choose(table: DataTable, columns: dict[str, Column], settings: ReadSettings)
     for clock in clocks:
         try:
             seconds = clock.seconds()
+            seconds[np.abs(seconds) > LONGEST_S] = np.nan
         except EnoseError as error:
             errors.append((clock, error))
             continue
@@ -132,8 +135,8 @@ def _of_numbers(
     for place, name in enumerate(free):
         column = table.columns[name]
         seconds = partial(times.from_numbers, column, name, settings.expected_ms)
-        if unit:
-            seconds = partial(np.multiply, column, unit)
+        if own := unit or names.TIME_UNITS.get(names.spaced(table.units.get(name, ""))):
+            seconds = partial(np.multiply, column, own)
         rank = 3 if times.named_unit(name) else 5
         if _is_unix(column[:SAMPLE_ROWS]):
             yield 2, Clock([name], "it holds Unix times", partial(times.from_numbers, column, name))
@@ -172,4 +175,4 @@ def _is_unix(values: Array) -> bool:
     """A sensor may read as much as a Unix time, but it does not creep up by millionths."""
     if not times.unix_unit(values[0]) or not (_rises(values) or _rises(values[::-1])):
         return False
-    return bool(np.nanmedian(np.abs(np.diff(values))) < 1e-4 * values[0])
+    return bool(median(np.nan_to_num(np.abs(np.diff(values)))) < 1e-4 * values[0])

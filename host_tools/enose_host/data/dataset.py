@@ -143,7 +143,7 @@ def _sensors(files: list[Recording], columns: dict[str, Column], notes: list[str
     gappy = [
         n for n, a, b in zip(chosen, share, lost, strict=True) if a > MOST_MISSING or b > MOST_MISSING / 4
     ]
-    others = [name for name in files[0].channels if name in columns and name not in chosen]
+    others = [name for name in files[0].channels if name in columns and columns[name].role != "sensor"]
     if plain := [name for name in others if names.role(name) != "smell" and columns[name].role != "target"]:
         notes.append(f"not taken as smell channels: {listed(plain)}")
     reasons: dict[Column, list[str]] = {}
@@ -175,17 +175,16 @@ def _exposures(files: list[Recording], notes: list[str]) -> list[Recording]:
         raise EnoseError("; ".join(["found no recordings", *notes[-3:]]))
     if any(file.row_is_sample and not file.settings.rows and file.row_labels is not None for file in files):
         notes.append("each row is taken as a sample of its own. If the rows are a log, give --rows series")
-    spellings = Counter(exposure.label for exposure in exposures)
-    if list(spellings) == [None]:
+    spellings = Counter(one.label for one in exposures if one.label)
+    if not spellings:
         raise EnoseError(
             f"no exposure has a label, as in {exposures[0].source}. Fill in `label` on the sample rows, "
             "or use --recipe barn for an odour curve"
         )
-    if unlabelled := spellings.pop(None, 0):
+    if unlabelled := len(exposures) - spellings.total():
         notes.append(f"left out {counted(unlabelled, 'exposure')} with an empty label")
-    # "Apple" and "apple" are one class, under its commoner spelling.
-    usual = {str(label).casefold(): label for label, _ in reversed(spellings.most_common())}
-    return [replace(one, label=usual[one.label.casefold()]) for one in exposures if one.label]
+    usual = names.usual_spellings(spellings)
+    return [replace(one, label=usual[one.label]) for one in exposures if one.label]
 
 
 def _asked_for(first: Recording, channels: Sequence[str]) -> list[str]:

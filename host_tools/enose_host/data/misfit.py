@@ -20,6 +20,7 @@ MAX_ROWS = 20_000
 LOG_START_ROWS = 500
 FAR = 30  # times beyond the trained range
 OTHER_UNIT = 300  # times the trained middle
+MAX_SCATTER = 0.3  # of logarithms. Drift moves the channels of one rig apart by less, and another rig by more
 MIN_RESPONSE = 0.03  # of the clean air's level
 
 
@@ -71,7 +72,7 @@ def cause(recording: Recording, trained: Table | None, is_log: bool) -> str | No
         for place, known, column in zip(places, trained["ranges"], values.T, strict=True)
     ]
     kinds = np.array(roles(recording.channels))[places]
-    is_sensor = ~np.isin(kinds, CLIMATE)
+    is_sensor = np.array([kind not in CLIMATE for kind in kinds])
     sensors = [one for one, chosen in zip(ranges, is_sensor, strict=True) if chosen and not np.isnan(one.now)]
     causes = [*map(_climate, ranges, kinds), _inverted(sensors), _scale(sensors, is_log)]
     if is_log:
@@ -130,22 +131,18 @@ def _climate(one: Range, kind: str) -> str | None:
 
 def _scale(sensors: list[Range], is_log: bool) -> str | None:
     """One far channel in a log is a failed sensor, which the model itself leaves out."""
-    far, other_unit = [], []
+    far, alone = [], False
     for one in sensors:
         size = max(abs(one.low), abs(one.high))
-        if one.low > 0 and one.now > 0 and not one.low <= one.now <= one.high:
-            if not 1 / OTHER_UNIT < one.now / one.middle < OTHER_UNIT:
-                other_unit.append(one)
-            elif not one.low / FAR < one.now < one.high * FAR:
-                far.append(one)
-        elif size and abs(one.now) > size * OTHER_UNIT / 3:
+        if one.low > 0 and one.now > 0 and not one.low / FAR < one.now < one.high * FAR:
             far.append(one)
-    wrong = other_unit + far
-    if 2 * len(wrong) > len(sensors) or (other_unit and not is_log):
-        more = f", and {listed((one.name for one in wrong[1:]), 4)} are as far off" if len(wrong) > 2 else ""
-        return (
-            f"{wrong[0]}{more}. Give them in the units of the training, and not as conductance for resistance"
-        )
+            # A channel with a wide range, such as VOC in ppb, may move this far by itself.
+            alone |= one.high < FAR * one.low and not 1 / OTHER_UNIT < one.now / one.middle < OTHER_UNIT
+        elif one.low <= 0 < size < abs(one.now) * 3 / OTHER_UNIT:
+            far.append(one)
+    if 2 * len(far) > len(sensors) or (alone and not is_log):
+        more = f", and {listed((one.name for one in far[1:]), 4)} are as far off" if len(far) > 2 else ""
+        return f"{far[0]}{more}. Give the channels in the units of the training"
     return None
 
 
@@ -157,7 +154,7 @@ def _inverted(sensors: list[Range]) -> str | None:
         return None
     now, trained = np.log([[one.now, one.middle] for one in sensors]).T
     direct, inverse = now - trained, now + trained
-    if len(sensors) < 3 or direct.std() < max(0.3, 2 * inverse.std()):
+    if len(sensors) < 3 or inverse.std() > min(MAX_SCATTER, direct.std() / 2) or direct.std() < MAX_SCATTER:
         return None
     errors = [np.sqrt(np.mean((inverse - np.log(factor)) ** 2)) for factor in (1, 1e3, 1e6, 1e9)]
     if min(errors) < min(1, 0.6 * np.sqrt(np.mean(direct**2))):

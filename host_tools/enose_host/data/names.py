@@ -1,8 +1,10 @@
 """What a column's name says about it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 TIME_UNITS = {
     **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
@@ -36,7 +38,7 @@ ROLES = {
     r"|t( (deg ?)?[cfk])?|t (air|amb|ambient)",
     "humidity": r"(.* )?((rel)?hum(d|i|id|idity|edad)?|umidade|(luft)?feuchte|rh)\d*( .*)?|h",
     "pressure": r"(.* )?(press?(ure|ao|ion)?|(luft)?druck|baro(meter)?)\d*( .*)?|p( ([hk]?pa|mbar))?",
-    "conditions": r"ah|(altitude|dew ?point|supply|flow|battery|rssi|vcc|vbat)( .*)?",
+    "conditions": r"ah|(.* )?altitude( .*)?|(dew ?point|supply|flow|battery|rssi|vcc|vbat)( .*)?",
 }
 # These names count only where the column's values agree.
 LIKELY_TIME = re.compile(
@@ -61,11 +63,23 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
 
 
+def label_key(label: str) -> str:
+    """Labels with one key are one class. They differ only in case, width or a last full stop."""
+    return normalize("NFKC", label).casefold().removesuffix(".")
+
+
+def usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """Map each label to the commonest spelling of its class."""
+    usual = {label_key(label): label for label, _ in reversed(counts.most_common())}
+    return {label: usual[label_key(label)] for label in counts}
+
+
+@lru_cache(8192)
 def spaced(name: str) -> str:
     return " ".join(words(name[:200]))
 
 
-@lru_cache(4096)
+@lru_cache(8192)
 def role(name: str) -> str:
     """Return the key of ROLES that matches the name, or "smell"."""
     plain = spaced(name)

@@ -17,6 +17,7 @@ MISSING = {
 NUMBER = re.compile(
     r"[-+]?(\d+([.,]\d+|\.)?|[.,]\d+|[1-9]\d{0,2}([.,'’\xa0\u202f]\d{3})+([.,]\d+)?)(e[-+]?\d+)?", re.I
 )
+SEVERAL_POINTS = re.compile(r"\.\d+\.")
 # Full-width characters, as an East Asian keyboard types them, and the typographic minus.
 TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 OVERFLOW = 2**32 - 1  # what a 32-bit logger writes for a failed read
@@ -44,6 +45,9 @@ class Numbers:
     """Converts one file's cells, with the decimal and thousands marks that a sample of them shows."""
 
     def __init__(self, sample: Sequence[str], separator: str) -> None:
+        joined = " ".join(sample)
+        if joined.isascii() and "," not in joined and not SEVERAL_POINTS.search(joined):
+            sample = [cell for cell in sample if "." in cell][:1]  # there is nothing to decide
         sample = [_plain(cell).lstrip("+-") for cell in sample if is_number(cell)]
         self.thousands = _thousands_mark(sample, separator)
         points_only = any("." in cell for cell in sample) and not any("," in cell for cell in sample)

@@ -40,7 +40,7 @@ def judge(files: Sequence[Recording], sensors: Sequence[str]) -> dict[str, Colum
     most = max(MAX_CELLS // len(sensors) // len(files), 50)
     files = [file.take(slice(most)).select(sensors) for file in files]
     rows = _rows(files)
-    columns = dict(zip(sensors, np.concatenate([file.values for file in files]).T, strict=True))
+    columns = dict(zip(sensors, np.concatenate([file.values for file in files]).T.copy(), strict=True))
     first = sensors[0] if files[0].unnamed_columns else None
     counters = {name: _as_counter(values, rows) for name, values in columns.items()}
     found = {

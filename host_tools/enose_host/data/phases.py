@@ -85,7 +85,7 @@ def remarks_note(table: DataTable, has_phases: bool) -> str | None:
         return None
     line, text = shown[0]
     advice = ". If they mark phases, give --marker PHASE=TEXT" if may_mark else ""
-    start = text.strip("#_-= ")[:40]
+    start = "".join(filter(str.isprintable, text[:400])).strip("#_-= ")[:40]
     return f"passed over {counted(len(shown), 'line')} of text, from line {line}: {start!r}{advice}"
 
 

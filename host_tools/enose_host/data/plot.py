@@ -37,6 +37,8 @@ def draw(found: Dataset) -> Figure:
     channels = found.channels[:: -(-len(found.channels) // MAX_PANELS)]
     classes: dict[str, list[tuple[int, Recording]]] = defaultdict(list)
     for number, one in enumerate(found.recordings, 1):
+        if one.label and one.phase is not None:  # its other rows are the end of the cycle before
+            one = one.take(np.isin(one.phase, ("baseline", "sample")))
         classes[one.label or "no label"].append((number, one.select(channels)))
     labels = sorted(classes)[:MAX_CLASSES]
     colours = matplotlib.colormaps["tab10" if len(labels) <= 10 else "tab20"](np.arange(len(labels)))
@@ -57,9 +59,10 @@ def draw(found: Dataset) -> Figure:
                 _lines(panels, one, colour, unit_s)
         figure.supxlabel(f"{unit} from the start of the exposure")
     figure.legend([Line2D([], [], color=colour) for colour in colours], labels, loc="outside right center")
-    figure.suptitle(
-        f"{len(channels)} of {len(found.channels)} channels, {len(labels)} of {len(classes)} classes"
-    )
+    if len(channels) < len(found.channels) or len(labels) < len(classes):
+        figure.suptitle(
+            f"{len(channels)} of {len(found.channels)} channels, {len(labels)} of {len(classes)} classes"
+        )
     return figure
 
 

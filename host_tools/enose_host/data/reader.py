@@ -1,6 +1,7 @@
 """Reading a file, or a table in memory, as recordings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,12 +18,15 @@ from enose_host.data.numbers import blank_faults, numbers_or_text
 from enose_host.data.recording import Recording
 from enose_host.data.roles import Column, having
 from enose_host.data.settings import DEFAULTS, NONE, ReadSettings, for_file
-from enose_host.data.table import DataTable, as_text, distinct_names, is_numeric, mapped
+from enose_host.data.table import DataTable, as_text, distinct_names, is_numeric, mapped, run_starts
 from enose_host.durations import parse_ms
 from enose_host.wording import listed
 
 MAX_PARTS = 1000
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d\s]{1,5}")
+UNSPLIT = re.compile(
+    r"(?!.*\d:\d\d:\d\d).*([:=] ?-?\d|\d[ ,;]+-?\d+\.\d|\s-?\d+\.\d+$)"
+)  # numbers that are no clock
 
 
 def read(path: Path | str, settings: ReadSettings = DEFAULTS) -> Recording:
@@ -82,11 +86,11 @@ def _parts(table: DataTable, settings: ReadSettings) -> Iterator[DataTable]:
     """Split a table by its column of sittings or devices, and give each sensor of a long table a column."""
     long = long_tables.columns_of(table, settings.sitting_column)
     columns = roles.assign(table, settings)
-    splits = [name for name in having(columns, "sitting") if not long or name not in long[0]]
+    splits = [name for name in having(columns, "sitting") if not long or name not in long.keys]
     for part in _split(table, splits[0], columns[splits[0]].is_stated) if splits else [table]:
         if long:
             any_unit = replace(settings, time_unit=settings.time_unit or "s")
-            part = long_tables.widened(part, *long, clocks.choose(part, dict(columns), any_unit))
+            part = long_tables.widened(part, long, clocks.choose(part, dict(columns), any_unit))
         yield part
 
 
@@ -166,12 +170,26 @@ def _text(table: DataTable, columns: dict[str, Column], role: str) -> Array | No
     found = having(columns, role)
     if not found:
         return None
-    cells = mapped(as_text(table.columns[found[0]]), _clean)
-    if not any(cells):
+    column = as_text(table.columns[found[0]])
+    starts = run_starts(column)
+    runs, lengths = mapped(column[starts], _clean), np.diff(starts, append=len(column))
+    if not any(runs):
         return None
-    if role == "label" and not any(cells[1:]):
-        cells[:] = cells[0]  # typed once, at the top
-    return cells
+    if role == "label":
+        if _is_typed_once(runs, lengths):
+            runs[1::2] = runs[:-1:2]
+        counts = Counter[str]()
+        for label, length in zip(runs, lengths.tolist(), strict=True):
+            counts[label] += length
+        runs = mapped(runs, names.usual_spellings(counts).__getitem__)
+    return column if np.all(runs == column[starts]) else np.repeat(runs, lengths)
+
+
+def _is_typed_once(runs: Array, lengths: Array) -> bool:
+    """Say whether each label stands only on its first row, as in merged cells, and differs from the last."""
+    typed = runs[::2]
+    alternate = len(runs) % 2 == 0 and all(typed) and not any(runs[1::2])
+    return bool(alternate and np.all(lengths[::2] == 1) and np.all(typed[1:] != typed[:-1]))
 
 
 def _clean(cell: str) -> str:
@@ -192,6 +210,12 @@ def _check_texts(table: DataTable, columns: dict[str, Column], channels: list[st
                 f"line {table.lines[odd[0]]} has {cells[odd[0]]!r} in the column '{name}'. "
                 f"Put the unit in the header instead, or give --ignore {name}"
             )
+        odd = [row for row, cell in enumerate(cells) if UNSPLIT.match(str(cell)[:200])]
+        if 2 * len(set(cells[odd])) > len(cells) > 1:
+            raise EnoseError(
+                f"line {table.lines[odd[0]]} has {cells[odd[0]][:40]!r} in the column '{name}', which may "
+                f"hold readings. Give each its own column, or give --ignore {name}"
+            )
         table.notes.append(f"the column '{name}' holds text, and is not a channel")
     for name in table.unnamed:
         if name != "column1" and name in columns:
@@ -201,8 +225,8 @@ def _check_texts(table: DataTable, columns: dict[str, Column], channels: list[st
 
 
 def _values(table: DataTable, channels: list[str], settings: ReadSettings) -> Array:
-    """Return (rows, channels). The copy is made a column at a time, which is the fastest way."""
-    values = np.array([table.columns[name] for name in channels])
+    """Return the readings as (rows, channels), with NaN for each fault code."""
+    values = table.stacked(channels)
     codes = {blank_faults(column, settings.missing) for column in values} - {None}
     table.notes += [f"{code:g} is far below all other values, and is taken as missing" for code in codes]
     return values.T
@@ -216,11 +240,7 @@ def _with_exposures(recording: Recording, table: DataTable) -> Recording:
     if ids is not None and not is_stated and (labels is None or is_log) and len(set(ids)) == len(ids):
         ids = None  # it counts rows, not recordings
     if not rows and not recording.settings.window and ids is None and recording.phase is None:
-        sensors = [
-            recording.channels.index(n)
-            for n in having(recording.columns, "sensor")
-            if n in recording.channels
-        ]
+        sensors = [recording.columns[name].role == "sensor" for name in recording.channels]
         is_scan = "usv" in names.words(" ".join(recording.channels[:3]))
         if table.row_is_sample or (
             labels is not None

@@ -9,6 +9,7 @@ import numpy as np
 from enose.errors import EnoseError
 from enose.model.compatibility import channel_key, columns
 from enose_host.data.arrays import Array as Array
+from enose_host.data.arrays import median
 from enose_host.data.grids import check_grid
 from enose_host.data.roles import Column, of_channels
 from enose_host.data.settings import DEFAULTS, ReadSettings
@@ -68,9 +69,8 @@ class Recording:
 
     def roles(self) -> dict[str, Column]:
         """Return the role of each column. A channel that came from no file has the role of its name."""
-        own = {
-            name: one for name, one in self.columns.items() if name in self.channels or one.role != "sensor"
-        }
+        channels = set(self.channels)
+        own = {name: one for name, one in self.columns.items() if name in channels or one.role != "sensor"}
         return own | {name: one for name, one in of_channels(self.channels).items() if name not in own}
 
     def check_width(self, expected: int) -> None:
@@ -112,7 +112,7 @@ class Recording:
         if len(steps) < 2 or not steps.any():
             return None
         # Stamps coarser than the rows repeat, and then only the mean step is right.
-        step = np.mean(steps) if np.mean(steps == 0) > 0.25 else np.median(steps)
+        step = np.mean(steps) if np.mean(steps == 0) > 0.25 else median(steps)
         return round(float(step) * 1000) or None
 
     def starts(self) -> list[int]:

@@ -17,6 +17,7 @@ BY_NAME = {
     **{"smell": "sensor", "count": "counter", "conditions": "status", "date": "time", "device": "sitting"},
 }
 SINGLE_ROLES = ("label", "id", "phase", "sitting", "time")  # an option can name the column of each
+MAY_BE_LABELS = ("y", "gas", "type", "kind", "quality", "result", "output", "group", "level", "stage")
 MAX_CODES = 50  # a column of numbers with more values than this is no list of classes
 
 
@@ -69,9 +70,8 @@ def find(table: DataTable, name: str, role: str) -> str | None:
 
 def label_candidates(table: DataTable, columns: dict[str, Column]) -> tuple[str, ...]:
     """Return the columns that could be the label: those with a few values that repeat."""
-    unused = having(columns, "text") + [
-        name for name in having(columns, "sensor") if names.words(name) in (["y"], ["gas"], ["type"])
-    ]
+    coded = [name for name in having(columns, "sensor", "status") if names.spaced(name) in MAY_BE_LABELS]
+    unused = having(columns, "text") + coded
     return tuple(name for name in unused if not columns[name].is_stated and _has_classes(table.columns[name]))
 
 
@@ -91,7 +91,7 @@ def _by_name(name: str, kind: str, is_sensor: bool, table: DataTable) -> Column:
         return Column("status", "it has no name")
     if not is_numeric(table.columns[name]) and role in ("sensor", "climate", "target"):
         return Column("text", "it holds no numbers")
-    if name.lower() == "ah" or names.words(name)[:1] in (["dewpoint"], ["dew"]):
+    if name.lower() == "ah" or names.spaced(name).startswith("dew"):
         role = "climate"
     if role == "sensor" and not is_sensor:
         return Column("status", "it is not one of the instrument's ion currents")

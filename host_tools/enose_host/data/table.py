@@ -30,20 +30,37 @@ class DataTable:
     unnamed: list[str] = field(default_factory=list)  # columns of numbers that the header leaves blank
     added: list[str] = field(default_factory=list)  # columns that the importer made, which `names` skips
     roles: dict[str, str] = field(default_factory=dict)  # those that the format fixes
+    units: dict[str, str] = field(default_factory=dict)  # from a row under the header
     titles: dict[str, str] = field(default_factory=dict)  # what the file calls a column with a fixed name
     row_is_sample: bool = False
     period_ms: int | None = None  # where the format states it
     remarks: list[Remark] = field(default_factory=list)  # lines of text between the rows
     notes: list[str] = field(default_factory=list)
+    block: Array | None = None  # (columns, rows): the memory that its columns of numbers share, if they do
 
     def take(self, rows: slice | Array) -> "DataTable":
         """Return a table of these rows."""
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[rows], notes=list(self.notes))
+        return replace(self, columns=columns, lines=self.lines[rows], notes=list(self.notes), block=None)
+
+    def stacked(self, names: list[str]) -> Array:
+        """Return these columns of numbers as the rows of one array, without a copy where that is possible."""
+        wanted = [self.columns[name] for name in names]
+        if self.block is not None:
+            places = {row.ctypes.data: place for place, row in enumerate(self.block)}
+            found = [places.get(column.ctypes.data, -1) for column in wanted]
+            if found[0] >= 0 and found == list(range(found[0], found[0] + len(found))):
+                return self.block[found[0] : found[-1] + 1]
+        return np.array(wanted)
 
     def find(self, name: str) -> str | None:
         """Return the column with this name in any case, as the table spells it."""
-        return next((own for own in self.columns if channel_key(own) == channel_key(name)), None)
+        key = channel_key(name)
+        return (
+            name
+            if name in self.columns
+            else next((own for own in self.columns if channel_key(own) == key), None)
+        )
 
 
 def is_numeric(column: Array) -> bool:

@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 import numpy as np
 
 from enose.errors import EnoseError
-from enose_host.data.arrays import Array
+from enose_host.data.arrays import Array, median
 from enose_host.data.names import TIME_UNITS, words
 from enose_host.data.numbers import MISSING
 from enose_host.durations import DAY_S
 
 SAMPLE_DATES = 50
+SAMPLE_STEPS = 5000
 UNIX_UNITS = (1.0, 1e-3, 1e-6, 1e-9)
 # Steps that loggers are set to. One that is in both lists, or in neither, could be in either unit.
 USUAL_MS = (100, 125, 200, 250, 500, 1000, 1500, 2000, 2500, 3000, 4000, 5000, 10e3, 15e3, 20e3, 30e3, 60e3)
@@ -23,6 +24,10 @@ CLOCK = re.compile(
     r"\s*+(?:z|utc|gmt|(?-i:[A-Z]{2,3}[TB]))?\s*+(?:([-+])(\d\d?):?(\d\d)?)?$",
     re.I,
 )
+# As the ctime function of C writes it: Tue Feb  3 10:00:00 2026.
+YEAR_LAST = re.compile(r"[A-Z][a-z]{2} ([A-Z][a-z]{2} +\d\d?) ([\d:]{8})(?: [A-Z]{3,4})? (\d{4})")
+MINUTES = re.compile(r"\d\d:\d\d[.,]\d+")  # as a spreadsheet shows a time with tenths of a second
+DAYS = re.compile(r"(\d{1,5}) days?,? ([\d:.]+)")
 DATES = [
     *("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
     *(
@@ -56,8 +61,8 @@ def unix_unit(size: float) -> float | None:
 
 def usual_step(values: Array) -> float:
     """Return the median of the first steps forward, or 0."""
-    steps = np.diff(values[:10_000])
-    return float(np.median(steps[steps > 0])) if np.any(steps > 0) else 0.0
+    steps = np.diff(values[:SAMPLE_STEPS])
+    return median(steps[steps > 0]) if np.any(steps > 0) else 0.0
 
 
 def from_numbers(values: Array, name: str, expected_ms: float | None = None) -> Array:
@@ -65,18 +70,31 @@ def from_numbers(values: Array, name: str, expected_ms: float | None = None) -> 
 
     `expected_ms` is a model's sample period. It decides between seconds and milliseconds.
     """
-    known = values[~np.isnan(values)]
+    known = values[: 10 * SAMPLE_STEPS][~np.isnan(values[: 10 * SAMPLE_STEPS])]
     if (unit := named_unit(name)) or not len(known):
         return values * (unit or 1)
-    size, step = float(np.median(known[:10_000])), usual_step(known)
+    size, step = median(known), usual_step(known)
     if unit := unix_unit(size):
         return values * unit
     if 36_000 < size < 73_000 and 0 < step < 0.045:
         return from_spreadsheet(values)
+    if 1.97e13 < size < 2.1e13:
+        return _from_digits(values)
+    seconds = step * DAY_S
+    if size < 1 <= seconds and abs(seconds - round(seconds)) < 0.01 and abs(step - round(step, 4)) > 1e-7:
+        return np.round(values * DAY_S, 2)  # a spreadsheet's time of day
     for unit in (1.0, 1e-3):
         if expected_ms and abs(step * unit * 1000 / expected_ms - 1) < 0.2:
             return values * unit
     return values * _unit_of_step(step, name)
+
+
+def _from_digits(values: Array) -> Array:
+    """Convert numbers such as 20260203100000."""
+    cells = [f"{value:.0f}" for value in values]
+    return from_text(
+        [cell if cell == "nan" else f"{cell[:8]}T{cell[8:]}" for cell in cells], np.arange(len(cells)) + 1
+    )
 
 
 def from_spreadsheet(days: Array) -> Array:
@@ -158,6 +176,12 @@ def _split(cell: str) -> tuple[str, float]:
     cell = cell.strip()
     if cell.lower() in MISSING:
         return "", np.nan
+    if short := MINUTES.fullmatch(cell):
+        cell = f"0:{short[0]}"
+    if days := DAYS.fullmatch(cell):
+        return "", int(days[1]) * DAY_S + _split(days[2])[1]
+    if ctime := YEAR_LAST.fullmatch(cell):
+        cell = f"{ctime[1]} {ctime[3]} {ctime[2]}"
     match = CLOCK.search(cell)
     if not match or (match[4] and match.start() == 0 and int(match[1]) > 23):
         return cell, 0.0

@@ -7,6 +7,8 @@ import pytest
 
 import enose_host
 from enose.errors import EnoseError
+from enose_host.data import misfit
+from enose_host.data.recording import Recording
 from support.cures import cure
 from support.tables import LEVELS, csv, readings, write
 
@@ -61,6 +63,14 @@ def test_a_classifier_withholds_its_verdict_and_is_not_calibrated(tmp_path):
         assert (result.status, result.label) == ("unknown", None) and "a reads about" in result.reason
     with pytest.raises(EnoseError, match="does not fit the model"):
         enose_host.calibrate(model, enose_host.read(readings() * 1000, labels="mint", channels="a,b,c"))
+
+
+def test_a_channel_with_a_wide_range_may_move_far():
+    def recording(voc):
+        return Recording("x", ("voc", "a", "b", "c"), np.c_[voc, readings()])
+
+    trained = misfit.profile([recording(np.geomspace(400, 60_000, 12))])
+    assert misfit.cause(recording(np.full(12, 9)), trained, is_log=False) is None
 
 
 def test_a_models_period_decides_an_ambiguous_unit(tmp_path):

@@ -103,11 +103,16 @@ def test_a_count_that_steps_through_the_grades_of_a_log(parse):
         ("", "2026-02-03T10:{n:02}:00", 60_000),
         ("time", "2026-02-03 10:{back:02}:00", 60_000),
         ("time", "10:{n}:5", 60_000),
+        ("time", "{n:02}:00.0", 60_000),
+        ("time", "Tue Feb  3 10:{n:02}:00 2026", 60_000),
+        ("elapsed", "0 days 00:{n:02}:00", 60_000),
+        ("timestamp", "2026020310{n:02}00", 60_000),
+        ("Time,g1,g2,g3\n[min]", "{n}", 60_000),
     ],
 )
 def test_the_time_is_found(parse, header, row, period_ms):
     times = [row.format(n=n, ms=7312 + 60_000 * n, back=30 - n) for n in range(12)]
-    found = parse(csv(f"{header},g1,g2,g3", times, readings()))
+    found = parse(csv(header + (",V,V,V" if "[" in header else ",g1,g2,g3"), times, readings()))
     assert (dataset.load([[found]], labelled=False).channels, found.period_ms) == (
         ["g1", "g2", "g3"],
         period_ms,

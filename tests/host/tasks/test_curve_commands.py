@@ -141,3 +141,18 @@ def test_bad_notes_are_refused(tmp_path, text, message):
     (tmp_path / "notes.csv").write_text(text)
     with pytest.raises(EnoseError, match=message):
         notes.read(tmp_path / "notes.csv", 0, 168)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Barn 7, July\n\nTime;Note;Strength (1-5)\n-;text;-\n01/07/2026 08:00;grass;1,5\n",
+        "Date,Time,Notes,Strength\n7/1/2026,8:00 AM,grass,1.5\n",
+        "time,note,strength\n46204.333333333,grass,1.5\n",
+        "Date,Time,note,strength\n46204,08:00,grass,1.5\n",
+        "Elapsed (h)\tnote\tstrength\n[h]\t\t\n2\tgrass\t1.5\n",
+    ],
+)
+def test_notes_may_have_titles_units_and_a_spreadsheets_dates(tmp_path, text):
+    (tmp_path / "notes.csv").write_text(text)
+    assert notes.read(tmp_path / "notes.csv", 1_782_885_600, 168) == [notes.Note(2, "grass", "", 1.5)]

@@ -46,12 +46,15 @@ def raw_data(document: Document, labels: Document | None, sheet: str) -> list[Da
     body, config = document["rawDataBody"], document.get("configBody", {})
     columns = _columns(body["dataColumns"], body["dataBlock"])
     tags = {
-        one["labelTag"]: str(one["labelName"]).strip() for one in (labels or {}).get("labelInformation", [])
+        float(one["labelTag"]): str(one["labelName"]).strip()
+        for one in (labels or {}).get("labelInformation", [])
     }
     known = _profiles(config)
-    profiles = {one["sensorIndex"]: one["heaterProfile"] for one in config.get("sensorConfigurations", [])}
+    profiles = {
+        float(one["sensorIndex"]): one["heaterProfile"] for one in config.get("sensorConfigurations", [])
+    }
     tables = _tables(
-        columns, {sensor: known.get(name, Profile(name)) for sensor, name in profiles.items()}, sheet
+        columns, {sensor: known[name] if known else Profile(name) for sensor, name in profiles.items()}, sheet
     )
     for table in tables:
         if "id" in table.columns:
@@ -103,9 +106,11 @@ def _profiles(config: Document) -> dict[object, Profile]:
         pairs = [
             step if isinstance(step, list) else (step["temperature"], step["duration"]) for step in steps
         ]
-        time_base_ms = one.get("timeBase", heater_profiles.TIME_BASE_MS)
+        time_base_ms = int(one.get("timeBase", heater_profiles.TIME_BASE_MS))
         found[one.get("id")] = Profile(
-            str(one.get("uid", one.get("id"))), tuple(map(tuple, pairs[:MAX_STEPS])), time_base_ms
+            str(one.get("uid", one.get("id"))),
+            tuple((int(a), int(b)) for a, b in pairs[:MAX_STEPS]),
+            time_base_ms,
         )
     return found
 

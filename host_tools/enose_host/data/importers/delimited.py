@@ -1,41 +1,43 @@
 """Tables of text with a separator between the cells: CSV and its relatives."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from enose_host.data.importers import layout, quick, text, torn
 from enose_host.data.importers.rows import Collector
 from enose_host.data.importers.text import Block, Line, Row
-from enose_host.data.numbers import is_text
+from enose_host.data.numbers import is_number, is_text
 from enose_host.data.table import DataTable
+from enose_host.wording import counted
 
 SMALLEST_BLOCK_BYTES = 1 << 15  # a flawed block is halved down to this, so one remark slows little
-END_BYTES = 1500  # the end may be torn or hold totals, so it always gets the careful parser
-END_ROWS = 12
+END_ROWS = 12  # the end may be torn or hold totals, so it always gets the careful parser
 HEAD_ROWS = 2000
+END_LINES = 60
 
 
 def read(
     head: Block, lines: Sequence[Line], rest: Iterator[Block], file_bytes: int, is_capture: bool
 ) -> DataTable:
     """Read a file that may be large. `head` is its first block, and `lines` are that block's lines."""
-    collector, rows = _start(lines, is_capture)
+    collector, rows = _start(_both_ends(lines), is_capture)
     parse = quick.parser(collector, file_bytes)
     last = head.from_line(rows[0][0]) if rows else Block(1, b"")
     for block in rest:
         _add(last, parse, collector)
         last = block
     longest = max((sum(map(len, cells)) + len(cells) for _, cells in rows[-END_ROWS:]), default=0)
-    body, end = last.cut(max(len(last.data) - max(END_BYTES, END_ROWS * longest), 0))
+    body, end = last.cut(max(len(last.data) - END_ROWS * (longest + 2), 0))
     _add(body, parse, collector)
     ending = list(text.split(end.lines(), collector.separator))
     collector.add_rows(_without_torn_end(ending, collector) if end.is_unfinished else ending)
     return collector.table()
 
 
-def from_lines(lines: Sequence[Line], is_unfinished: bool, is_capture: bool) -> DataTable:
-    """Read lines that are already in memory."""
-    collector, rows = _start(lines, is_capture)
+def from_lines(lines: Sequence[Line], is_unfinished: bool, is_capture: bool, is_stamped: bool) -> DataTable:
+    """Read lines that are already in memory. With `is_stamped`, a time was taken off each line."""
+    collector, rows = _start(lines, is_capture or is_stamped, is_stamped)
     collector.add_rows(_without_torn_end(rows, collector) if is_unfinished else rows)
     return collector.table()
 
@@ -50,14 +52,30 @@ def from_rows(rows: Iterable[Row]) -> DataTable:
     return collector.table()
 
 
-def _start(lines: Sequence[Line], is_capture: bool) -> tuple[Collector, list[Row]]:
+def _both_ends(lines: Sequence[Line]) -> Sequence[Line]:
+    """Leave out the middle lines, if the table has begun before them. They add nothing to the layout."""
+    if len(lines) <= 2 * END_LINES:
+        return lines
+    early, late = (
+        {re.sub(r"[-\d.]+", "", line) for _, line in some}
+        for some in (lines[END_LINES - END_ROWS : END_LINES], lines[-END_ROWS:])
+    )
+    return [*lines[:END_LINES], *lines[-END_LINES:]] if early <= late else lines
+
+
+def _start(lines: Sequence[Line], is_capture: bool, is_stamped: bool = False) -> tuple[Collector, list[Row]]:
     """Lay out the table, and return its rows of data."""
     separator = layout.separator(text.sample(lines))
     rows = list(text.split(lines, separator))
-    found = layout.find([cells for _, cells in rows], separator == " ")
+    found = layout.find([cells for _, cells in rows], separator == " ", is_stamped)
     collector = Collector(found, separator, is_capture)
     above = [(line, " ".join(cells)) for line, cells in rows[: found.first] if cells is not found.header]
     collector.above = above
+    lost = [line for line, cells in rows[: found.first] if len(cells) > 1 and all(map(is_number, cells))]
+    if lost:
+        collector.notes.append(
+            f"left out {counted(len(lost), 'row')} of numbers above the table, from line {lost[0]}"
+        )
     return collector, _without_torn_start(rows[found.first :], collector)
 
 

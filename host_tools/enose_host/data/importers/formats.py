@@ -1,5 +1,6 @@
 """Choosing the importer for a file, by its suffix and its first lines."""
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from pathlib import Path
@@ -26,6 +27,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 JSON = (".json", ".bmerawdata", ".bmespecimen")
 SUFFIXES = (*TEXT, *WORKBOOKS, *JSON)
 MAX_MEMORY_BYTES = 256 << 20  # for text whose lines must all be in memory at once
+WITH_UNITS = re.compile(r"(?:-?[\d.]++ ?[^\d\s,;]{1,5}+[,;\s]*+){2,}")
 ADVICE = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "save it as .xlsx or CSV"),
     **dict.fromkeys((".zip", ".gz", ".tar", ".7z", ".rar"), "unpack it"),
@@ -42,7 +44,7 @@ def read(path: Path, sheet: str = "") -> list[DataTable]:
         from enose_host.data.importers import workbook
 
         return workbook.read(path, sheet, delimited.from_rows)
-    if suffix not in JSON:
+    if suffix not in JSON and not _starts_a_document(path):
         return [_text(path)]
     from enose_host.data.importers import json_files
 
@@ -50,7 +52,7 @@ def read(path: Path, sheet: str = "") -> list[DataTable]:
         return json_files.read(path, sheet)
     except json_files.NotJson:
         sample = text.sample(next(text.blocks(path)).lines())
-        if len(sample) < 2 or not json_lines.matches(sample):
+        if suffix in JSON and (len(sample) < 2 or not json_lines.matches(sample)):
             raise
     return [_text(path)]
 
@@ -79,6 +81,12 @@ def read_text_table(path: Path, is_header: Callable[[list[str]], bool]) -> DataT
     return make_table(text.split(lines, max(widths, key=lambda mark: widths[mark])))
 
 
+def _starts_a_document(path: Path) -> bool:
+    """Say whether a text file starts as a JSON list of objects, whatever its suffix."""
+    with path.open("rb") as file:
+        return re.match(rb"\s*\[\s*\{", file.read(100)) is not None
+
+
 def _checked_suffix(path: Path) -> str:
     if not path.is_file():
         raise EnoseError("it is a folder: name the files in it" if path.is_dir() else "no such file")
@@ -97,13 +105,19 @@ def _text(path: Path) -> DataTable:
     except NoTable:
         if b"\0" in head.data and head.data[:2] in (b"\xff\xfe", b"\xfe\xff"):
             raise EnoseError(text.NOT_UTF8) from None
+        lines = text.sample(head.lines())
+        if len(lines) > 2 and all(WITH_UNITS.fullmatch(line.strip()[:200]) for line in lines[1:]):
+            raise EnoseError(
+                f"its numbers have units, as in {lines[-1][:40]!r}. Put them in the header"
+            ) from None
         raise
 
 
 def _from_blocks(path: Path, head: Block, rest: Iterable[Block]) -> DataTable:
     first_lines = head.lines()
-    wrapping = Wrapping(text.sample(first_lines))
-    sample = text.sample(wrapping.removed(first_lines) if wrapping else first_lines)
+    sample = text.sample(first_lines)
+    if wrapping := Wrapping(sample):
+        sample = text.sample(wrapping.removed(first_lines))
     by_header = (one for one in (influx, home_assistant) if one.matches(first_lines))
     by_rows = (one for one in (json_lines, indexed, pairs) if one.matches(sample))
     importer = next(chain(by_header, by_rows), None)
@@ -119,6 +133,6 @@ def _from_blocks(path: Path, head: Block, rest: Iterable[Block]) -> DataTable:
     if importer:
         table: DataTable = importer.read(lines, is_unfinished)
     else:
-        table = delimited.from_lines(lines, is_unfinished, is_capture or bool(wrapping.stamp))
+        table = delimited.from_lines(lines, is_unfinished, is_capture, bool(wrapping.stamp))
     wrapping.add_times(table)
     return table

@@ -8,14 +8,15 @@ import numpy as np
 from enose.errors import EnoseError
 from enose_host.data.importers import records, torn
 from enose_host.data.importers.text import Line
+from enose_host.data.numbers import is_number
 from enose_host.data.table import DataTable
 
-ROW = re.compile(r"\s*([^\s:;]+)(?:;([^\s:]+))?((?:\s++\d{1,9}:[^\s:]++)++)\s*+(?:#.*)?")
+ROW = re.compile(r"\s*([^\s:;,#]+)(?:[;,\s] ?([^\s:]+))?((?:\s++\d{1,9}:[^\s:;]++)++)[\s;]*+(?:#.*)?")
+TWO_PAIRS = re.compile(r"\s[012]:[-+.\de]++\s++\d++:[-+.\de]++(?!:)|(?:\s\d++:[-+.\de]++(?!:)){3}")
 
 
 def matches(sample: Sequence[str]) -> bool:
-    rows = [ROW.fullmatch(line) for line in sample]
-    return 2 * sum(bool(row and row[3].count(":") > 1) for row in rows) > len(sample)
+    return 2 * sum(bool(TWO_PAIRS.search(line)) for line in sample) > len(sample)
 
 
 def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
@@ -23,7 +24,8 @@ def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
 
     A number after the class and a semicolon is the concentration, `ppmv`.
     """
-    lines, notes = [line for line in lines if not line[1].startswith("#")], []
+    remarks = [line for line in lines if not re.search(r"\s\d+:", line[1])]
+    lines, notes = sorted(set(lines) - set(remarks)), []
     counts = [line.count(":") for _, line in lines[-4:]]
     if is_unfinished and len(counts) > 1 and counts[-1] < min(counts[:-1]) == max(counts[:-1]):
         notes.append(torn.left_out(lines.pop()[0]))
@@ -39,7 +41,13 @@ def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
     columns |= {f"f{index}": column for index, column in enumerate(values, first)}
     numbers = np.array([number for number, _ in lines])
     return DataTable(
-        columns, numbers, "index:value lines", roles={"ppmv": "target"}, row_is_sample=True, notes=notes
+        columns,
+        numbers,
+        "index:value lines",
+        roles={"ppmv": "target"},
+        row_is_sample=True,
+        remarks=remarks,
+        notes=notes,
     )
 
 
@@ -47,7 +55,11 @@ def _row(number: int, line: str) -> tuple[str, float, np.ndarray]:
     try:
         if match := ROW.fullmatch(line):
             pairs = np.array(match[3].replace(":", " ").split(), float).reshape(-1, 2)
-            return match[1], float(match[2] or "nan"), pairs
+            return (
+                f"{float(match[1]):g}" if is_number(match[1]) else match[1],
+                float(match[2] or "nan"),
+                pairs,
+            )
     except ValueError:
         pass
     raise EnoseError(f"line {number} is not a class followed by index:value pairs: {line[:40]!r}")

@@ -7,10 +7,11 @@ from enose_host.data.importers.text import Line
 from enose_host.data.table import DataTable
 
 QUERY_COLUMNS = ("", "result", "table", "_start", "_stop")
+OWN_COLUMNS = (*QUERY_COLUMNS, "_time", "_value", "_field", "_measurement")
 
 
 def matches(head: Sequence[Line]) -> bool:
-    return any(line.startswith(",result,table,") for _, line in head[:6])
+    return any(line.lower().startswith(",result,table,") for _, line in head[:6])
 
 
 def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
@@ -19,8 +20,8 @@ def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
     found: list[records.Record] = []
     remarks = []
     for number, cells in text.split(lines, ","):
-        if cells[1:3] == ["result", "table"]:
-            header = cells
+        if [cell.lower() for cell in cells[1:3]] == ["result", "table"]:
+            header = [cell.lower() if cell.lower() in OWN_COLUMNS else cell for cell in cells]
         elif len(cells) == len(header) and not cells[0]:
             pairs = zip(header, cells, strict=True)
             found.append((number, {name: cell for name, cell in pairs if name not in QUERY_COLUMNS}))

@@ -24,10 +24,11 @@ def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
             found.append((number, record))
         elif not found and "{" not in line:
             header = layout.header_names(_cells(text.NOISE.sub("", line) or " ", line))
-    found = records.without_strays(found)
+    found = records.without_strays(records.in_one_spelling(found))
     table = records.table(found, "JSON lines")
     used = {number for number, _ in found}
     table.remarks = [line for line in lines if line[0] not in used]
+    table.notes = records.notes_on_top(lines, table)
     if is_unfinished and lines[-1][0] not in used:
         table.notes.append(torn.left_out(table.remarks.pop()[0]))
     return table

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from enose.errors import EnoseError
 from enose_host.data.importers import text
@@ -13,9 +14,11 @@ from enose_host.data.numbers import is_number, is_text
 from enose_host.data.table import NoTable, check_width, distinct_names
 
 SEPARATORS = ("\t", ";", ",", "|", " ")  # a tie goes to the earlier one
+SAMPLE_CELLS = 200
 UNIT = re.compile(
     r"[(\[].*[)\]]|pp[mb]v?|m?[vs]|[km]?(ohms?|ω)|[°º]?[cf]|deg ?c|% ?(rh)?|[hk]?pa|mbar|[mµu]?g/m.*"
-    r"|min|h|hours|sec|units?|counts?|raw|adc|a\.?u\.?|volts?|[pnµum]a|hz|text|[ymd/.: hs-]{5,}",
+    r"|min(utes)?|h|hours|sec(onds)?|units?|counts?|raw|adc|a\.?u\.?|volts?|[pnµum]a|hz"
+    r"|text|[ymd/.: hs-]{5,}",
     re.I,
 )
 # A boot message has these, and a column's name does not.
@@ -29,6 +32,7 @@ class Layout:
     header: list[str] | None  # its cells as written
     first: int  # the index of the first row of data
     sample: list[list[str]]  # rows of data from both ends
+    units: Sequence[str] = ()  # the row under the header
 
 
 def separator(sample: Sequence[str]) -> str:
@@ -52,8 +56,11 @@ def _widths(rows: list[list[str]]) -> Counter[int]:
     return scores
 
 
-def find(rows: Sequence[list[str]], is_spaced: bool = False) -> Layout:
-    """Lay out a table from its first rows. With `is_spaced`, any sentence looks like a row of cells."""
+def find(rows: Sequence[list[str]], is_spaced: bool = False, is_stamped: bool = False) -> Layout:
+    """Lay out a table from its first rows.
+
+    With `is_spaced`, any sentence looks like a row of cells. With `is_stamped`, each row lost its time.
+    """
     body = _last_rows_of_numbers(rows)
     width = _widths(body).most_common(1)[0][0]
     check_width(width)
@@ -63,16 +70,24 @@ def find(rows: Sequence[list[str]], is_spaced: bool = False) -> Layout:
         raise NoTable("it holds no column of numbers")
     first = _first_data_row(rows, places)
     at = _header_row(rows[: first + 1], places, width if is_spaced else None)
+    at = _late_header(rows, first, width) if at is None and not is_spaced else at
+    units: list[str] = []
     if at is None:
         first = next(n for n, cells in enumerate(rows) if n == first or _is_partial(cells, width))
         names = [""] * width
     else:
-        first = at + 1 + (at + 1 < len(rows) and is_units_row(rows[at + 1], places))
-        names = header_names(rows[at][1:] if rows[at][0] == "#" and len(rows[at]) > width else rows[at])
-    early = [cells for cells in rows[first : first + SAMPLE_LINES] if _mostly(is_number, cells, places)]
-    sample = early[: len(body)] + body
+        units = rows[at + 1] if at + 1 < len(rows) and is_units_row(rows[at + 1], places) else []
+        first = at + 1 + bool(units)
+        cells = rows[at][1:] if rows[at][0] == "#" and len(rows[at]) > width else rows[at]
+        if is_stamped and len(cells) == width + 1 and role(cells[0]) == "time":
+            cells = cells[1:]
+        if at and len(rows[at - 1]) == len(cells) and role(rows[at - 1][0]) == "time" and _is_unit(cells[0]):
+            units, cells = cells[:1], [rows[at - 1][0], *cells[1:]]  # a header of two rows
+        names = header_names(cells)
+    early = (cells for cells in rows[first : first + SAMPLE_LINES] if _mostly(is_number, cells, places))
+    sample = [*islice(early, len(body)), *body]
     numeric = [_holds_numbers(sample, i) for i in range(len(names))]
-    return Layout(names, numeric, None if at is None else rows[at], first, sample)
+    return Layout(names, numeric, None if at is None else rows[at], first, sample, units)
 
 
 def find_named(rows: Sequence[Row], is_header: Callable[[list[str]], bool]) -> Layout | None:
@@ -94,6 +109,13 @@ def is_units_row(cells: list[str], places: list[int]) -> bool:
     return named and _mostly(_is_unit, cells, places) and not any(map(is_number, cells))
 
 
+def are_names(cells: list[str]) -> bool:
+    """Say whether every cell could be a column's name."""
+    is_message = any(MESSAGE.search(cell.strip()) or NOISE.search(cell) for cell in cells)
+    is_message |= any(len(cell.split()) > 3 for cell in cells)
+    return all(map(is_text, cells)) and not is_message and not cells[0].startswith("#")
+
+
 def header_names(header: list[str]) -> list[str]:
     """Clean a header's cells. Noise from a serial line may come before the first name."""
     first = NOISE.split(header[0])[-1] if NOISE.match(header[0]) else header[0]
@@ -109,7 +131,7 @@ def _last_rows_of_numbers(rows: Sequence[list[str]]) -> list[list[str]]:
     for cells in reversed(rows):
         if any(map(is_number, cells)) and not is_comment(cells):
             found.append(cells)
-            if len(found) >= max(4, min(2 * SAMPLE_LINES, 4000 // len(cells))):
+            if len(found) >= max(8, min(SAMPLE_LINES, SAMPLE_CELLS // len(cells))):
                 break
         elif len(found) > 3 and 1 < len(cells) == len(found[0]) and all(map(is_text, cells)):
             break
@@ -157,8 +179,15 @@ def _header_row(rows: Sequence[list[str]], places: list[int], width: int | None)
         return max(reversed(named), key=lambda n: _header_score(rows[n], places))
     # Channels may be named by numbers, as in "time,1,2,3".
     texts = [i for i, cell in enumerate(rows[-1]) if is_text(cell) and not NOISE.search(cell)]
-    is_header = any(role(rows[-1][i]) in ("time", "phase", "label") or i == places[0] == 0 for i in texts)
+    has_corner = 0 in texts and places[0] == 0 and not re.search(r"\d", rows[-1][0])
+    is_header = has_corner or any(role(rows[-1][i]) in ("time", "phase", "label") for i in texts)
     return len(rows) - 1 if is_header else None
+
+
+def _late_header(rows: Sequence[list[str]], first: int, width: int) -> int | None:
+    """A board that restarts prints its header after some old rows."""
+    later = range(first + 1, min(first + SAMPLE_LINES, len(rows) - 1))
+    return next((n for n in later if len(rows[n]) == width > 2 and are_names(rows[n])), None)
 
 
 def _could_be_header(cells: list[str], places: list[int], width: int | None) -> bool:

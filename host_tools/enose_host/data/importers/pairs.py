@@ -13,7 +13,8 @@ from enose_host.data.table import DataTable
 NUMBER = r"[-+]?(?:\d+(?:\.\d+|,\d+(?![,\d.]*,\d))?|\.\d+)(?:[eE][-+]?\d+)?"
 PAIR = re.compile(
     rf"(?<![^\s,;|>])(?P<name>[^\W\d][^:=,;|\t]{{0,40}}?)\s*[:=]\s*"
-    rf"(?:(?P<number>{NUMBER})(?P<unit>[^\s\d,;|:=./-][^\s,;|:=]{{0,7}})?(?![^\s,;|])|(?P<text>[^\s,;|]+))"
+    rf"(?:(?P<number>{NUMBER})(?P<unit>[^\s\d,;|:=./-][^\s,;|:=]{{0,7}})?(?![^\s,;|])"
+    r"|(?P<text>\d[^\s,;|]*(?: \d\d:[\d:.]+)?|[^\s,;|:=]++(?![:=])))"
 )
 LAST_ROWS = 12
 Pair = tuple[str, str, str]  # the name, the value and the unit
@@ -38,7 +39,7 @@ def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
             found.append((number, _named(pairs)))
             for name, value, unit in pairs:
                 units[name].update([unit] if unit and is_number(value) else [])
-    found = records.without_strays(found)
+    found = records.without_strays(records.in_one_spelling(found))
     notes: list[str] = []
     if is_unfinished and found and found[-1][0] == lines[-1][0]:
         *earlier, last = [record for _, record in found[-LAST_ROWS:]]
@@ -55,6 +56,7 @@ def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
         if len(units[name]) > 1:
             raise EnoseError(f"'{name}' comes in several units: {', '.join(sorted(units[name]))}")
     used = {number for number, _ in found}
+    notes += records.notes_on_top(lines, table)
     table.remarks, table.notes = [line for line in lines if line[0] not in used], notes
     return table
 
@@ -62,14 +64,14 @@ def read(lines: Sequence[Line], is_unfinished: bool) -> DataTable:
 def _pairs(line: str) -> list[Pair]:
     """Return a line's pairs. A value without a name, such as a clock at the start, has an empty name."""
     pairs: list[Pair] = []
-    end = 0
+    end, line = 0, line.replace('"', "")  # JSON that is printed over several lines has quotes
     for match in PAIR.finditer(line):
         pairs += _between(line[end : match.start()], pairs)
         name, end = match["name"].strip(), match.end()
         first, _, rest = name.partition(" ")
         if rest and pairs and line[: match.start()].rstrip()[-1:].isdigit() and layout.UNIT.fullmatch(first):
             pairs[-1], name = (*pairs[-1][:2], first), rest.strip()  # as in "T: 24 C H: 40 %"
-        pairs.append((name, match["number"] or match["text"].strip('"'), match["unit"] or ""))
+        pairs.append((name, match["number"] or match["text"], match["unit"] or ""))
     return pairs + _between(line[end:], pairs) if pairs else []
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from enose_host.data.arrays import Array
 from enose_host.data.importers.rows import Collector
-from enose_host.data.importers.text import Block, count
+from enose_host.data.importers.text import Block
 from enose_host.data.names import role
 
 LARGE_BYTES = 4 << 20  # below this, loading pyarrow takes longer than it saves
@@ -34,7 +34,7 @@ def add(block: Block, parse: Parser, collector: Collector) -> bool:
         columns = parse(block.data)
     except ValueError:
         return False
-    lines = np.arange(count(block.data, "\n"))
+    lines = np.arange(block.line_ends)
     if len(lines) != len(columns[0]):  # the parsers pass over empty lines
         lines = np.flatnonzero([bool(line.strip(b"\r")) for line in block.data.split(b"\n")])
     if len(lines) != len(columns[0]) or _has_row_without_numbers(columns):
@@ -84,7 +84,7 @@ def _arrow_parser(collector: Collector) -> Parser:
         return pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
 
     kinds = {str(place): kind(place) for place in range(collector.width)}
-    reading = csv.ReadOptions(column_names=list(kinds), block_size=1 << 23, use_threads=False)
+    reading = csv.ReadOptions(column_names=list(kinds), block_size=1 << 21)
     parsing = csv.ParseOptions(delimiter=collector.separator)
     converting = csv.ConvertOptions(column_types=kinds, decimal_point=collector.numbers.decimal)
 

@@ -27,6 +27,16 @@ def table(records: Sequence[Record], format: str) -> DataTable:
     return DataTable(dict(zip(distinct_names(_short(names)), columns, strict=True)), lines, format)
 
 
+def notes_on_top(lines: Sequence[tuple[int, str]], table: DataTable) -> list[str]:
+    """Name a line before the first row that seems to be a broken row. Other text there needs no note."""
+    for line, text in lines:
+        if line >= table.lines[0]:
+            break
+        if ":" in text and 2 * sum(name in text for name in table.columns) > len(table.columns):
+            return [f"line {line} is not a whole row, and was left out"]
+    return []
+
+
 def check_size(rows: int, columns: int) -> None:
     """Refuse a table that is mostly gaps, and so would take far more memory than its file."""
     check_width(columns)
@@ -68,6 +78,15 @@ def _short(names: list[str]) -> list[str]:
     return [
         key if counts[key] == 1 else name.replace("\0", ".") for key, name in zip(keys, names, strict=True)
     ]
+
+
+def in_one_spelling(records: list[Record]) -> list[Record]:
+    """Respell names that differ only in case, unless one record has both, as with `t` and `T`."""
+    names = dict.fromkeys(name for _, record in records for name in record)
+    usual = {name.lower(): name for name in names}
+    if len(usual) == len(names) or any(len(set(map(str.lower, one))) < len(one) for _, one in records):
+        return records
+    return [(line, {usual[name.lower()]: value for name, value in one.items()}) for line, one in records]
 
 
 def without_strays(records: list[Record]) -> list[Record]:

@@ -1,8 +1,8 @@
 """Collecting rows of text cells into a table, and setting aside the lines that are not readings."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice
 
 import numpy as np
 
@@ -37,7 +37,14 @@ class Collector:
             for name, is_numeric in zip(found.names, found.numeric, strict=True)
         ]
         # Trailing cells may be left off only where nothing that counts is lost.
-        counting = (i for i, name in enumerate(found.names) if found.numeric[i] or role(name) != "smell")
+        others = [i for i, is_numeric in enumerate(found.numeric) if not is_numeric]
+        texts = {i for i in others if any(is_text(row[i]) for row in found.sample if i < len(row))}
+        self.empty = set(others) - texts  # so far
+        counting = (
+            i
+            for i, n in enumerate(found.names)
+            if (n or found.numeric[i]) and (i not in texts or role(n) != "smell")
+        )
         self.needed = 1 + max(counting, default=0) if self.places else 1
         cells = [row[i] for row in found.sample for i in self.places if i < len(row) and self.numeric[i]]
         self.numbers = Numbers(cells, separator)
@@ -59,7 +66,7 @@ class Collector:
             lines = [line for line, _ in chunk]
             cells = zip(*(row + [""] * (self.width - len(row)) for _, row in chunk), strict=False)
             columns = [
-                self.numbers.convert(column, lines, name or f"column {place + 1}")
+                self.numbers.convert(column, lines, name or f"column{place + 1}")
                 if self.numeric[place]
                 else np.array([cell.strip() for cell in column], object)
                 for place, (name, column) in enumerate(zip(self.layout.names, cells, strict=False))
@@ -72,8 +79,7 @@ class Collector:
             return False
         if self.is_capture:
             return all(is_number(cells[i]) for i in self.places)
-        ends = is_number(cells[self.places[0]]) and is_number(cells[self.places[-1]])
-        return ends and not (self.places[0] and SUMMARY.fullmatch(cells[0].strip()))
+        return is_number(cells[self.places[0]]) and is_number(cells[self.places[-1]])
 
     def _keeps(self, line: int, cells: list[str]) -> bool:
         """Say whether an unusual row is a reading. If it is not, note what it is."""
@@ -97,7 +103,10 @@ class Collector:
 
     def _is_remark(self, cells: list[str]) -> bool:
         filled = [cell.strip() for cell in cells if cell.strip()]
-        if layout.is_comment(cells) or SUMMARY.fullmatch(filled[0].rstrip(":")):
+        in_numbers = next(
+            (cells[i].strip(" :") for i in self.places if i < len(cells) and cells[i].strip()), ""
+        )
+        if layout.is_comment(cells) or SUMMARY.fullmatch(in_numbers):
             return True
         if len(filled) == 1 and is_text(filled[0]) and not filled[0][0].isdigit():
             return True
@@ -111,40 +120,62 @@ class Collector:
     def _check_not_another_header(self, line: int, cells: list[str]) -> None:
         names = [name.lower() for name in self.layout.names if name]
         own = [cell.strip(" #").lower() for cell in cells if cell.strip(" #")]
-        if own != names and len(set(own) & set(names)) > max(1, len(own) / 2):
+        is_full = self.separator != " " and len(own) == len(names) > 2 and layout.are_names(cells)
+        if own != names and (is_full or len(set(own) & set(names)) > max(1, len(own) / 2)):
             raise EnoseError(f"line {line} is a second header, with other columns. Split the file there")
 
     def table(self) -> DataTable:
         if not self.lines:
+            self.is_capture = False
+            self._check_torn(0)
             raise NoTable("it holds no rows of numbers")
+        self._drop_totals()
         lines = np.concatenate(self.lines)
         self._check_torn(len(lines))
         table = DataTable({}, lines, has_header=self.layout.header is not None)
         table.remarks, table.notes = self.above + self.remarks, self.notes
+        table.units = dict(zip(self.layout.names, self.layout.units, strict=False))
+        table.block = np.empty((sum(self.numeric), len(lines)))
+        free, channels = iter(table.block), count(1)
         names, columns = list[str](), list[Array]()
         for place, name in enumerate(self.layout.names):
-            column = self._joined(place, lines)
+            column = self._joined(place, lines, next(free) if self.numeric[place] else None)
             if name or (np.any(column != "") if column.dtype.kind == "O" else not np.isnan(column).all()):
-                names.append(name or self._name(table, place, column, names))
+                names.append(name or self._name(table, place, column, channels))
                 columns.append(column)
         table.columns = dict(zip(distinct_names(names), columns, strict=True))
         return table
 
-    def _name(self, table: DataTable, place: int, column: Array, earlier: list[str]) -> str:
+    def _drop_totals(self) -> None:
+        """Set aside last rows such as "Total" or "Mean". A class may be called "average" too."""
+        words: list[str] = next(
+            (part[-1] for part in self.parts if part[-1].dtype.kind == "O"), np.empty(0, object)
+        ).tolist()
+        end = len(words)
+        while end > 1 and SUMMARY.fullmatch(words[end - 1].rstrip(":")) and words.count(words[end - 1]) == 1:
+            end -= 1
+        is_class = role(self.layout.names[0]) == "label" and [word.lower() for word in words[end:]] == [
+            "average"
+        ]
+        if end < len(words) and not is_class:
+            self.remarks += zip(self.lines[-1][end:].tolist(), words[end:], strict=True)
+            for part in (self.lines, *self.parts):
+                part[-1] = part[-1][:end]
+
+    def _name(self, table: DataTable, place: int, column: Array, channels: Iterator[int]) -> str:
         """Name a column that has none. Without a header, the columns of numbers are ch1, ch2 and so on."""
         if column.dtype.kind == "f" and not table.has_header:
-            return f"ch{1 + sum(name.startswith('ch') for name in earlier)}"
+            return f"ch{next(channels)}"
         if column.dtype.kind == "f":
             table.unnamed.append(f"column{place + 1}")
         return f"column{place + 1}"
 
-    def _joined(self, place: int, lines: Array) -> Array:
+    def _joined(self, place: int, lines: Array, out: Array | None) -> Array:
         parts, self.parts[place] = self.parts[place], []
         if any(part.dtype.kind == "M" for part in parts):
             parts = [_as_dates(part, numbers) for part, numbers in zip(parts, self.lines, strict=True)]
-        column, name = np.concatenate(parts), self.layout.names[place]
-        was_empty = not any(is_text(row[place]) for row in self.layout.sample if place < len(row))
-        if self.places and column.dtype.kind == "O" and was_empty and role(name) not in TEXT_ROLES:
+        column, name = np.concatenate(parts, out=out), self.layout.names[place]
+        if self.places and place in self.empty and role(name) not in TEXT_ROLES:
             return numbers_or_text(column, lines, name, self.separator)
         return column
 

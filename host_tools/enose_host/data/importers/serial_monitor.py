@@ -15,9 +15,11 @@ TIME = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T])?\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?:Z|
 STAMP = re.compile(rf"\s*(?:\[({TIME})\]:?|({TIME})(?: ?-?>|:(?= )| -(?= )))[ \t]*")
 # A bare stamp is a prefix only where the rest of the line has another separator.
 BARE_STAMP = re.compile(rf"\s*({TIME})() +(?=[-\d.]+[,;] ?[-\d.]+(?:[,;]|\s*$|\.)|[A-Za-z{{][^,;]*[:=])")
-TAG = re.compile(r"\s*([A-Za-z][\w ]{0,30}(?:[:=]|-?>))\s*(?=[-\d.]+\s*[,;\t ]\s*[-\d.]+\s*[,;\t ]\s*[-\d.])")
+TAG = re.compile(r"\s*+([A-Za-z][\w ]{0,30}(?:[:=]|-?>| - ))\s*+(?=(?:[-\d.]++[,;\t ]++){2}[-\d.])")
+# Python's bytes, lists and tuples, and the quotes or semicolons of a spreadsheet that did not split a line.
 BRACKETS = re.compile(
-    r"\s*(?:b'(.*?)(?:\\r)?(?:\\n)?'|\[([^\[\]]*)\],?|\(([^()]*,[^()]*)\)|<([^<>]*)>|(.*,.*);)\s*"
+    r"\s*+(?:b'(.*?)(?:\\r)?(?:\\n)?'|\[([^\[\]]*+)\],?|\(([^(),]*+,[^()]*+)\)|<([^<>]*+)>"
+    r'|"([^"]*+)";*|([^;,]*+,[^;]*+);+)\s*'
 )
 
 
@@ -32,8 +34,8 @@ class Wrapping:
         tags = Counter(match[1] for line in sample if (match := TAG.match(line)))
         self.tag = next((tag for tag, count in tags.items() if 2 * count > len(sample)), "")
         sample = [line.strip().removeprefix(self.tag) for line in sample]
-        self.has_brackets = _most(sample, lambda line: line.count(";") < 2 and BRACKETS.fullmatch(line))
-        self.has_brackets &= _most(sample, lambda line: line.count(",") > 1 or line[-1:] != ";")
+        self.has_brackets = _most(sample, BRACKETS.fullmatch)
+        self.has_brackets &= _most(sample, lambda line: line.count(",") > 1 or line[-1:] not in ';"')
         self.stamps: dict[int, str] = {}
 
     def __bool__(self) -> bool:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ MAX_LINES_IN_A_CELL = 20
 FIRST_BLOCK_BYTES = 1 << 18  # the table must start in this block
 BLOCK_BYTES = 1 << 22
 SAMPLE_LINES = 40
+SAMPLE_CHARACTERS = 1500
 PADDING = b"\x00\xff\x1a"  # what a memory card or a terminal leaves after the last write
 NOISE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffd]")
 COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -32,13 +34,18 @@ class Block:
     first_line: int
     data: bytes
 
+    @cached_property
+    def line_ends(self) -> int:
+        return count(self.data, "\n")
+
     @property
     def is_unfinished(self) -> bool:
         return bool(self.data.rpartition(b"\n")[2].strip())
 
     def lines(self) -> list[Line]:
         """Return the numbered lines that hold anything. Bytes that are not UTF-8 become U+FFFD."""
-        text = COLOUR.sub("", self.data.decode(errors="replace")).replace("\ufeff", "")
+        text = self.data.decode(errors="replace").replace("\ufeff", "")
+        text = COLOUR.sub("", text) if "\x1b" in text else text
         numbered = enumerate(text.replace("\r", "").split("\n"), self.first_line)
         return [(number, line) for number, line in numbered if line.strip()]
 
@@ -69,7 +76,7 @@ def blocks(path: Path) -> Iterator[Block]:
                 file.seek(end - len(data), 1)
                 block = Block(line, _with_newlines(data.rstrip(PADDING) if is_last else data[:end]))
                 yield block
-                line, data, size = line + count(block.data, "\n"), b"", BLOCK_BYTES
+                line, data, size = line + block.line_ends, b"", BLOCK_BYTES
             elif len(data := data.rstrip(PADDING)) > MAX_LINE_BYTES:
                 raise EnoseError(f"it has a line over the limit of {MAX_LINE_BYTES:,} bytes")
             data += file.read(size)
@@ -103,7 +110,7 @@ def sample(lines: Sequence[Line]) -> list[str]:
     """Return the last lines that hold a digit. They are past any title or boot message."""
     found: list[str] = []
     for _, line in reversed(lines):
-        if len(found) == SAMPLE_LINES or (len(found) > 1 and sum(map(len, found)) > 20_000):
+        if len(found) == SAMPLE_LINES or (len(found) > 4 and sum(map(len, found)) > SAMPLE_CHARACTERS):
             break
         if len(line) > MAX_LINE_BYTES:
             raise EnoseError(f"it has a line over the limit of {MAX_LINE_BYTES:,} bytes")

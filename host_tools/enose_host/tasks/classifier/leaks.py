@@ -104,7 +104,7 @@ def time_alone(recordings: Sequence[Recording], folds: Sequence[Fold]) -> Contro
         clocks = [np.arange(len(files)) - firsts]
     clocks = [rankdata(clock, method="dense")[:, None] for clock in clocks if np.ptp(clock)]
     if not clocks:
-        return Control(name, finding="the recordings have no times and no order")
+        return Control(name, finding="the recordings do not show when they were made")
     return max((_by_cuts(name, clock, recordings, folds, TIME_MARGIN) for clock in clocks), key=_share)
 
 

@@ -17,7 +17,9 @@ from enose_host.wording import counted, listed
 
 MAX_CLASSES = 1000  # a fit's memory grows with their square
 DATE = re.compile(r"20\d\d[-_]?[01]\d[-_]?[0-3]\d")
-ADVICE = "Put each smell in its own folder, as DATA/LABEL/x.csv"
+ADVICE = (
+    "Put each smell in its own folder, as DATA/LABEL/x.csv, or name a column of labels with --label-column"
+)
 
 
 class ClassifierTask(Task):

@@ -25,6 +25,9 @@ FORMS = {
     "[{a}, {b}, {c}]": None,
     "b'{a},{b},{c}\\r\\n'": None,
     "Data: {a}, {b}, {c}": None,
+    "INFO - {a},{b},{c}": None,
+    '"{a},{b},{c}";;': None,
+    "I (37) nose: g1={a} g2={b} g3={c}": NAMES,
     "g1:{a},g2:{b},g3:{c}": NAMES,
     "g1:{a} g2:{b} g3:{c}": NAMES,
     "g1: {a}\tg2: {b}\tg3: {c}": NAMES,
@@ -89,6 +92,30 @@ def test_torn_rows_in_a_capture_are_left_out_and_named(parse):
     )
 
 
+def test_a_header_may_follow_old_rows_or_name_the_stamp(parse):
+    rows = "".join(capture("{a},{b},{c}"))
+    found = parse("1,2,3\n4,5,6\ng1,g2,g3\n" + rows)
+    assert (found.channels, len(found.values)) == (NAMES, 12) and "2 rows of numbers above" in found.notes[0]
+    found = parse("time,g1,g2,g3\n" + "".join(capture("{a},{b},{c}", PREFIXES[1])))
+    assert (found.channels, found.values.tolist()) == (NAMES, VALUES.tolist())
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["mint", "Mint", "mint.", "ｍｉｎｔ", "mint"], ["mint"] * 5),
+        (["mint", "", "tea", "", ""], ["mint"] * 2 + ["tea"] * 3),
+        (["mint", "", "mint", "", ""], ["mint", "", "mint", "", ""]),
+        (
+            ["good", "average", "average", "poor", "average"],
+            ["good", "average", "average", "poor", "average"],
+        ),
+    ],
+)
+def test_labels_as_people_type_them(parse, cells, labels):
+    assert parse(csv("label,a,b,c", cells, VALUES[:5])).row_labels.tolist() == labels
+
+
 def test_a_date_and_a_space_before_commas(parse):
     found = parse("".join(capture("{a},{b},{c}", "2026-02-03 10:00:{s:02} ")))
     assert (found.values.tolist(), found.period_ms) == (VALUES.tolist(), 2000)
@@ -138,6 +165,10 @@ def test_index_value_lines(parse):
         ("1 1:2 2:3\n1 1:2 2:x\n1 1:2 2:3\n", "line 2 is not a class"),
         ("1 1:2 999999:3\n", "limit is 5,000"),
         ("a,b,c\n1,2,3\n1,2,3\nc,b,a\n3,2,1\n", "line 4 is a second header"),
+        ("a,b,c\n1,2,3\n1,2,3\nday,kg,cost\n3,2,1\n", "line 4 is a second header"),
+        ("a,b,c,d\n1,2,3\n1,2,3\n", "line 2 has 3 cells, but the table has 4"),
+        ('t,values\n1,"[1.5, 2.5]"\n2,"[1.6, 2.5]"\n', "may hold readings"),
+        ("1ppm,2V\n3ppm,4V\n5ppm,6V\n", "its numbers have units"),
         ("a,label\n1,caf\xe9\n".encode("latin-1"), "not UTF-8"),
         ("a,T \xb0C\n1,2\n".encode("latin-1"), "not UTF-8"),
     ],

@@ -137,8 +137,10 @@ INFLUX = (
         "time,sensor,reading,unit\n"
         + "".join(sorted(long_rows("{time},{name},{value},ppm").splitlines(True))),
         "time,channel,resistance\n" + long_rows("{time},{name},{value}"),
+        "Zeit,Messstelle,Wert\n" + long_rows("{time},{name},{value}"),
+        "".join(sorted(long_rows("{time},{name},{value}", jitter=9).splitlines(True))),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_long_tables(parse, content):
     found = parse(content)
