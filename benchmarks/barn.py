@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ def correlation(found: np.ndarray, truth: np.ndarray) -> float:
     return np.corrcoef(found[known], truth[known])[0, 1]
 
 
+@cache
 def fitted(recipe: str, training: Recording, interference_ms: int | None) -> Model:
     job = CurveJob(climate_columns=len(climate_channels(training.channels)), interference_ms=interference_ms)
     return train([training], recipes.load(recipe), job)
@@ -40,7 +42,7 @@ def fitted(recipe: str, training: Recording, interference_ms: int | None) -> Mod
 
 def trailing_minimum(training: Recording, later: Recording, interference_ms: int | None) -> np.ndarray:
     """The lowest level over one time between feeds. It replaces only `barn`'s smoke filter."""
-    model = fitted("barn", training, interference_ms)
+    model = Model(fitted("barn", training, interference_ms).data)
     model.stages = [stage for stage in model.stages if stage["kind"] != "smoke_filter"]
     level = odours(model, later)
     series = pd.Series(level, pd.to_datetime(later.time_s, unit="s"))
@@ -69,18 +71,17 @@ def cures(count: int) -> None:
 
     print(f"| {count} simulated rigs: mean r (worst) | {' | '.join(METHODS)} |\n| --- | --- | --- | --- |")
     summary("As drawn", pairs())
-    summary(f"{5 * count} more", pairs(FIRST_RIG + count, 5 * count))
+    summary("The odour moves 15% in two hours", pairs(odour_swing=0.15))
+    summary("The odour moves 30% in two hours", pairs(odour_swing=0.3))
+    summary("A quarter of the smoke lingers five times as long", pairs(smoke_tail=0.25))
+    two = [[replace(one, log=one.log.select(one.log.channels[:-1])) for one in pair] for pair in pairs()]
+    summary("Two climate columns", two)
     summary("The barn-pi board", pairs(**BARN_PI))
     summary("No valve, so no baseline", pairs(layout="continuous"))
     unmarked = [
         [replace(one, log=replace(one.log, phase=None)) for one in pair] for pair in pairs(layout="cycle")
     ]
     summary("A valve, but no phase column", unmarked)
-    summary("The odour moves 15% in two hours", pairs(odour_swing=0.15))
-    summary("The odour moves 30% in two hours", pairs(odour_swing=0.3))
-    summary("A quarter of the smoke lingers five times as long", pairs(smoke_tail=0.25))
-    two = [[replace(one, log=one.log.select(one.log.channels[:-1])) for one in pair] for pair in pairs()]
-    summary("Two climate columns", two)
     summary("No smoke, and no --interference-every", pairs(smoke_peak=0), smoky=False)
 
 
