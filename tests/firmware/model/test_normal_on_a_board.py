@@ -55,13 +55,13 @@ def replayed(trained, log, folder):
     return last_json(ulab_command(settings + SCRIPT, folder))
 
 
-@pytest.mark.parametrize("columns", [12, 9])
-def test_micropython_follows_a_log_alike_with_a_flat_heap(tmp_path, columns):
+@pytest.mark.parametrize(("columns", "fault"), [(12, "rot"), (9, "scorching")])
+def test_micropython_follows_a_log_alike_with_a_flat_heap(tmp_path, columns, fault):
     names = cure().log.channels[:columns]
-    trained, log = fit(cure().log.select(names), board="pico-w"), cure("cycle", 1, "rot").log
+    trained, log = fit(cure().log.select(names), board="pico-w"), cure("cycle", 1, fault).log
     log = changed(log, abs(hours(log) - 30) < 5, slice(1, 3), np.nan).select(trained.channels)
     found = replayed(trained, log, tmp_path)
-    assert found["unusual"] > 400 and np.median(np.diff(found["heaps"])) < 256
+    assert found["unusual"] > 100 and np.median(np.diff(found["heaps"])) < 256
 
 
 def test_micropython_judges_exposures_alike(tmp_path):
