@@ -33,7 +33,7 @@ from enose_host.training.train import train
 from enose_host.wording import aligned
 
 GRID = {"drift": (0, 1), "sharpness": (4, 8)}
-WIDENINGS = (0, 1, 2, 3, 4)
+WIDENINGS = (0, 1, 1.5, 2, 3)
 
 
 class Split(NamedTuple):
@@ -45,11 +45,10 @@ class Split(NamedTuple):
 
 
 class Score(NamedTuple):
-    """The mean error, and for each widening the coverage and the interval score over that error."""
+    """The mean error, and for each widening the coverage."""
 
     error: float
     coverage: Array
-    interval: Array
 
 
 def splits(data: Path) -> Iterator[Split]:
@@ -103,8 +102,7 @@ def score(model, test: list[Recording], widening: float) -> Score:
             rows.append((abs(target.value - known[0]), target.error, added))
     errors, usual, added = np.array(rows).T
     halves = np.hypot(usual, np.outer(WIDENINGS, added))
-    interval = (2 * halves + 20 * np.maximum(errors - halves, 0)).mean(axis=1) / errors.mean()
-    return Score(errors.mean(), (errors <= halves).sum(axis=1) / count, interval)
+    return Score(errors.mean(), (errors <= halves).sum(axis=1) / count)
 
 
 def measure(data: Path, choices: list[recipes.Recipe], board: str | None) -> tuple[dict, dict]:
@@ -147,7 +145,8 @@ def accuracy(data: Path, select: bool, board: str | None) -> None:
         if not select:
             return 0, WIDENINGS.index(shipped.settings.widening)
         best = int(np.argmin(over_sets(ratios, without)))
-        return best, int(np.argmin(over_sets({t: one[best].interval for t, one in scores.items()}, without)))
+        misses = {task: np.abs(one[best].coverage - 0.9) for task, one in scores.items()}
+        return best, int(np.argmin(over_sets(misses, without)))
 
     def constants(best: int, wide: int) -> str:
         return ", ".join(
@@ -168,7 +167,10 @@ def accuracy(data: Path, select: bool, board: str | None) -> None:
     print(aligned(lines))
     print(f"Mean ratio: {over_sets(reached):.2f} by set, {np.mean(list(reached.values())):.2f} by task")
     if select:
-        print(f"Best on all sets: {constants(*chosen(''))}")
+        best, wide = chosen("")
+        print(f"Best on all sets: {constants(best, wide)}")
+        for task, one in scores.items():
+            print(*task, f"{one[best].error:.3g} {ratios[task][best]:.2f} {one[best].coverage[wide]:.0%}")
 
 
 def simulated_log(rows: int) -> Recording:

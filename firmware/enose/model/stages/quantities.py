@@ -6,7 +6,7 @@ from enose.model.stages import Stage
 from enose.types import Table
 
 TRAINED = 0.5  # a feature's range in training is from minus this to this, and it is limited to twice that
-BEYOND = 2  # a level outside that range counts so many times
+BEYOND = 3  # the weight of the levels' mean distance outside that range
 TRIM = 0.3  # the share of the members' weight that is ignored at each end
 
 
@@ -74,15 +74,14 @@ class Quantities(Stage):
 
     def estimate(self, features: Array) -> None:
         spec, count = self.spec, len(self.directions)
-        scaled = (features - spec["middle"]) * spec["gain"]
-        self.inputs[1:] = np.minimum(np.maximum(scaled, -1.0), 1.0)
+        self.inputs[1:] = np.minimum(np.maximum((features - spec["middle"]) * spec["gain"], -1.0), 1.0)
         for target in self.targets:
             target.update(self.inputs)
-        inside = np.minimum(np.maximum(scaled[:count], -TRAINED), TRAINED)
-        beyond = (scaled[:count] - inside) * spec["size"] * BEYOND
-        levels = scaled[:count] * spec["size"] + spec["shift"]
+        first = self.inputs[1 : count + 1]
+        beyond = float(dot(np.maximum(abs(first) - TRAINED, 0.0), spec["size"])) / count
+        levels = first * spec["size"] + spec["shift"]
         levels -= dot(self.directions, dot(levels, self.directions))
-        self.distance = (float(dot(levels, levels) + dot(beyond, beyond)) / count) ** 0.5
+        self.distance = (float(dot(levels, levels)) / count + (BEYOND * beyond) ** 2) ** 0.5
 
     def result(self, labels: list[str], withheld: str) -> Table:
         found = {one.spec["name"]: {"value": None, "low": None, "high": None} for one in self.targets}
