@@ -96,11 +96,12 @@ class Request:
         return found, job
 
     def refuse_options(self, allowed: set[str], user: str) -> None:
-        owners = {name: kind for kind in tasks.kinds().values() for name in kind.options}
+        kinds = tasks.kinds().values()
         for name in self.options.keys() - allowed:
-            if name in owners:
-                raise EnoseError(f"--{name.replace('_', '-')} is for {owners[name].title}, not for {user}")
-            known = [*owners, "recipe", "channels", "board", "seed", *settings.OPTIONS]
+            if owners := " or ".join(kind.title for kind in kinds if name in kind.options):
+                raise EnoseError(f"--{name.replace('_', '-')} is for {owners}, not for {user}")
+            known = [option for kind in kinds for option in kind.options]
+            known += ["recipe", "channels", "board", "seed", *settings.OPTIONS]
             raise EnoseError(f"there is no option '{name}'{shipped.suggestion(name, known)}")
 
     def finished(self, model: Model, summary: str) -> TrainedModel:

@@ -119,7 +119,10 @@ def test_the_estimator_works_in_cross_val_score(form):
         (lambda day: enose_host.train(), "there is no data"),
         (lambda day: enose_host.train([]), "found no recordings in an empty list"),
         (lambda day: enose_host.train(day, chanels="s1"), "no option 'chanels'.*'channels'"),
-        (lambda day: enose_host.train(day, climate="a,b,c"), "--climate is for an odour curve, not for auto"),
+        (
+            lambda day: enose_host.train(day, climate="a,b,c"),
+            "--climate is for an odour curve or .*, not for auto",
+        ),
         (lambda day: enose_host.train(np.ones((5, 2))), "no exposure has a label"),
         (lambda day: enose_host.evaluate(day, recipe=["auto", "barn"]), "cannot be compared"),
         (lambda day: enose_host.read(np.ones((5, 2)), labels=["a"]), "1 labels for 5 recordings"),
