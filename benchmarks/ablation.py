@@ -11,7 +11,7 @@ from scoring import percent, print_table
 
 # The distances decide `best`. The limits decide only which exposures get a name.
 DISTANCES = {"knee": (0.15, 1.5), "ridge": (0.3, 3.0), "drift": (0.03, 0.3), "pull": (0.0, 1.0)}
-LIMITS = {"near": (2.7, 6.0), "explained": (0.3, 0.6), "usual_lead": (0.0, 0.6), "wrong": (0.02, 0.5)}
+LIMITS = {"near": (2.7, 6.0), "explained": (0.3, 0.6), "usual_lead": (0.0, 0.6), "wrong": (0.5,)}
 MOST_TESTS = 150  # of one split
 WRONG_COST = 4  # a wrong name costs this many right ones
 TASKS = splits.OTHER_DAYS | splits.SAME_DAY

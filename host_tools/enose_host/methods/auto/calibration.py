@@ -32,12 +32,14 @@ def calibrate(
     stages = (
         clean_air.renewed(model, air, not labelled) if air and model.needs_baseline else list(model.stages)
     )
-    record: Table = {"recordings": len(labelled), "clean_air": len(air), "added": []}
+    record: Table = {"recordings": 0, "clean_air": len(air), "added": []}
     if labelled:
         judge = Judge(model)
         said = [judge(one) for one in labelled]
-        if not trust_labels:
-            _check_labels(model, labelled, said)
+        doubted = [] if trust_labels else _mislabelled(model, labelled, said, job)
+        labelled = [one for at, one in enumerate(labelled) if at not in doubted]
+        said = [result for at, result in enumerate(said) if at not in doubted]
+        record["recordings"] = len(labelled)
         record["added"] = sorted({str(one.label) for one in labelled} - set(model.labels))
         _note_added(labelled, said, record["added"], job)
         stages[-1], scores = _learn(model, labelled, said, model.labels + record["added"], job)
@@ -87,17 +89,28 @@ def _with_baselines(labelled: list[Recording], job: Job) -> list[Recording]:
     return having
 
 
-def _check_labels(model: Model, labelled: list[Recording], said: list[Table]) -> None:
-    """Refuse an exposure that plainly is another class, unless the others show a drift."""
-    known = [(one, result) for one, result in zip(labelled, said, strict=True) if one.label in model.labels]
-    wrong = [(one, r) for one, r in known if r["label"] not in (None, one.label) and r["confidence"] >= PLAIN]
-    right = sum(result["label"] == one.label for one, result in known)
-    if wrong and right >= STEADY * (len(known) - len(wrong)):
-        one, result = wrong[0]
-        raise EnoseError(
-            f"{one.source} is labelled {one.label}, but it smells like {result['label']}, and nothing shows "
-            "that the sensors have drifted. Correct the label. If it is right, add --trust-labels"
+def _mislabelled(model: Model, labelled: list[Recording], said: list[Table], job: Job) -> list[int]:
+    """The exposures to leave out, which plainly are another class while the rest show no drift.
+
+    One among others may be the model's mistake. All the repeats of a label, or all the data, are refused.
+    """
+    known = {at: one.label for at, one in enumerate(labelled) if one.label in model.labels}
+    right = [at for at in known if said[at]["label"] == known[at]]
+    wrong = [
+        at for at in known if said[at]["label"] not in (None, known[at]) and said[at]["confidence"] >= PLAIN
+    ]
+    if len(right) < STEADY * (len(known) - len(wrong)):
+        return []
+    for at in wrong:
+        objection = (
+            f"{labelled[at].source} is labelled {known[at]}, but it smells like {said[at]['label']}, and "
+            "nothing shows that the sensors have drifted. Correct the label, or add --trust-labels"
         )
+        repeats = [other for other in known if known[other] == known[at]]
+        if len(wrong) == len(labelled) or (len(repeats) > 1 and set(repeats) <= set(wrong)):
+            raise EnoseError(objection)
+        job.say(f"left out a recording: {objection}")
+    return wrong
 
 
 def _note_added(labelled: list[Recording], said: list[Table], added: list[str], job: Job) -> None:

@@ -57,6 +57,5 @@ class Columns:
         return {
             "level": course[: self.channels],
             "course": course,
-            "shape": ridge + self.noise,
             "drift": course + np.minimum(settings.drift * self.response, most_drift) ** 2,
         }[view]

@@ -17,7 +17,7 @@ from enose_host.tasks.classifier import alike
 from enose_host.tasks.classifier.labels import classes_of, with_baselines
 from enose_host.training.job import Draft, Job
 
-VIEWS: tuple[ViewName, ...] = ("level", "course", "shape", "drift")
+VIEWS: tuple[ViewName, ...] = ("level", "course", "drift")
 LEAST_SHAPED_ROWS = 4  # a shorter exposure has a level, but no shape
 LEAST_LOOK_ROWS = 5
 NOISE_ROOM = 8  # times a column's noise: all that is known of a class's scatter without repeats

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from enose.types import Table
 from enose_host.training.recipes import RecipeSettings
 
-ViewName = Literal["level", "course", "shape", "drift"]
+ViewName = Literal["level", "course", "drift"]
 Share = Annotated[float, Field(gt=0, lt=1)]
 RETIRED = ("views", "level_views", "offset_views", "known_share", "impostor_cost")  # of release 0.1.0
 

@@ -138,13 +138,21 @@ def test_a_new_class_that_smells_like_an_old_one_gets_a_note(model):
     assert said == ["the new class lime smells like lemon: the model may confuse them"]
 
 
-@pytest.mark.parametrize("others", [0, 2])
-def test_a_wrong_label_is_refused_while_the_rest_still_match(others):
-    model, new = fitted(smells.exposures(5, baseline=10)), smells.exposures(1, seed=1, baseline=10)
-    given = [replace(new[0], label="Mint"), *new[1 : 1 + others]]
+@pytest.mark.parametrize(("repeats", "others"), [(1, 0), (2, 2)])
+def test_a_wrong_label_is_refused_while_the_rest_still_match(repeats, others):
+    model, new = fitted(smells.exposures(5, baseline=10)), smells.exposures(2, seed=1, baseline=10)
+    given = [replace(one, label="Mint") for one in new[:repeats]] + new[4 : 4 + others]
     with pytest.raises(EnoseError, match="labelled mint, but it smells like lemon.*--trust-labels"):
         calibrate(model, given, Job())
     assert calibrate(model, given, Job(), trust_labels=True).labels == model.labels
+
+
+def test_one_wrong_label_among_right_ones_is_left_out():
+    model, new = fitted(smells.exposures(5, baseline=10)), smells.exposures(1, seed=1, baseline=10)
+    said = []
+    revised = calibrate(model, [replace(new[0], label="mint"), *new[1:]], Job(say=said.append))
+    assert "labelled mint, but it smells like lemon" in said[0]
+    assert named(revised, smells.exposures(3, seed=2, baseline=10)) == 1
 
 
 def test_drift_that_moves_one_class_onto_another_is_learned():
