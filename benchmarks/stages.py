@@ -35,7 +35,7 @@ def show(name: str, methods: list[dict]) -> None:
 
 
 def beef(data: Path) -> None:
-    """The even sheets were never looked at while the method was designed."""
+    """All twelve cuts were looked at while the design `separate` was made."""
     cuts = [
         cut.select([name for name in cut.channels if name.startswith("MQ")]) for cut in datasets.beef(data)
     ]
@@ -46,9 +46,8 @@ def beef(data: Path) -> None:
     print(f"| beef-cuts, rows right | {HEADER}")
     for method in enose_host.evaluate(cuts, recipe="stages").methods:
         show(f"Four folds: {method['name']}", [method])
-    for name, some in (("Each cut held out", found), ("Only the even sheets", found[1::2])):
-        for methods in zip(*some, strict=True):
-            show(f"{name}: {methods[0]['name']}", list(methods))
+    for methods in zip(*found, strict=True):
+        show(f"Each cut held out: {methods[0]['name']}", list(methods))
 
 
 def cure(rig: int, number: int, fixed: dict) -> Recording:
@@ -113,7 +112,7 @@ def speed(folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["beef", "cures", "mishaps", "speed"])
-    parser.add_argument("--rigs", type=int, default=24)
+    parser.add_argument("--rigs", type=int, default=15)
     datasets.add_data_option(parser)
     chosen = parser.parse_args()
     if chosen.part == "beef":

@@ -92,6 +92,15 @@ def test_it_starts_afresh_with_a_new_cure(gap_h):
     assert sequence(cure_model(), log) == [*STAGES, *STAGES] and share_right(cure_model(), log) > 0.85
 
 
+def test_a_run_that_is_fresher_than_any_in_training_begins_only_once():
+    log, runner, starts = ripening(5), ripening_model().runner(), 0
+    log = replace(log, values=log.values * (log.values[0] / log.values[-1]))
+    for row in rows(log, elapsed_ms(log, 0)):
+        runner.push(*row)
+        starts += runner.stages[0].is_new_run
+    assert starts == 0
+
+
 def test_a_short_return_of_fresh_air_is_no_new_run():
     log = ripening(5)
     log.values[340:346] = log.values[:6]

@@ -18,12 +18,14 @@ class NewRun(Stage):
         self.axis, self.offset = spec["axis"].tolist(), spec["offset"]
         self.below, self.fall = spec["below"], spec["fall"]
         self.hold_ms, self.gap_ms = spec["hold_ms"], spec["gap_ms"]
-        self.lasting = self.highest = 0.0
-        self.fresh_ms = 0
+        self.lasting: float | None = None
+        self.highest, self.fresh_ms = 0.0, 0
 
     def step(self, tick: TickMeans) -> TickMeans:
         if tick.scores is not None:
             ripeness = self.offset + sum(score * weight for score, weight in zip(tick.scores, self.axis))
+            if self.lasting is None:
+                self.lasting = self.highest = ripeness
             step_ms = min(tick.step_ms, self.hold_ms // 2)  # one tick is never enough
             is_fresh = ripeness < min(self.below, self.highest - self.fall)
             self.fresh_ms = self.fresh_ms + step_ms if is_fresh else 0
@@ -31,8 +33,7 @@ class NewRun(Stage):
             self.highest = max(self.highest, self.lasting)
         tick.is_new_run = self.fresh_ms >= self.hold_ms or tick.step_ms >= self.gap_ms
         if tick.is_new_run:
-            self.lasting = self.highest = 0.0
-            self.fresh_ms = 0
+            self.lasting, self.fresh_ms = None, 0
         return tick
 
 

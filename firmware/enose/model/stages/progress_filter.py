@@ -29,7 +29,7 @@ class ProgressFilter(Stage):
         self.wander, self.noise, self.tails = spec["wander"], spec["noise"], spec["tails"]
         self.trust, self.first_trust = spec["trust"], spec["first_trust"]
         self.from_start, self.pace_change = spec["from_start"], spec["pace_change"]
-        self.is_timed = spec["timed"]
+        self.is_mixed, self.is_timed = spec["mixed"], spec["timed"]
         self.places = self.course.shape[1]
         self.failed_names: list[str] = []
         self.begin()
@@ -86,16 +86,21 @@ class ProgressFilter(Stage):
         self.variances = variances
 
     def _weigh(self, scores: list[float], noise: float, trust: float) -> None:
-        """Weigh each pair by Student's t, so that one strange tick, such as smoke, counts for little."""
+        """Weigh each pair by Student's t, so that one strange tick, such as smoke, counts for little.
+
+        Mixed scores are strange together. Separate channels are weighed one by one, as one may jump alone.
+        """
         misfit = np.ones(self.chances.shape)
         for index, offset in enumerate(self.offsets):
             variance = self.variances[index]
             error = (scores[index] - floats(self.course[index])).reshape((self.places, 1)) - offset
             offset += error * (variance / (variance + noise))
             error *= error
-            misfit += error / (self.tails * (variance + noise))
+            error /= self.tails * (variance + noise)
+            misfit += error if self.is_mixed else misfit * error
         self.variances = [variance * noise / (variance + noise) for variance in self.variances]
-        self.chances *= (misfit / np.min(misfit)) ** (-trust * (self.tails + len(scores)) / 2)
+        together = len(scores) if self.is_mixed else 1
+        self.chances *= (misfit / np.min(misfit)) ** (-trust * (self.tails + together) / 2)
         self.chances /= np.sum(self.chances)
 
     def _decide(self, ahead: float) -> None:

@@ -8,13 +8,13 @@ from scipy.linalg import eigh
 from scipy.signal import lfilter
 
 from enose_host.data.recording import Array
+from enose_host.methods.stages.designs import Design
 
 SMOOTHING = 0.16  # of the process, for one run. It narrows with the root of the number of runs
 PIECED_SHARE = 0.6  # of the scatter around a smooth course: steps and bends must leave less than this
 RECENT = 0.08  # of the process: a run's quick changes are measured from its mean over so long
 # Few runs say little about how runs differ. These terms stand in for the rest, and fade as runs are added.
 OWN_SHARE = 0.1  # of each channel's variance between runs, which no other channel explains
-LEAST_SPREAD = 0.02  # of each channel's whole variance, which is added to that between runs
 OWN_QUICK_SHARE = 0.03  # as OWN_SHARE, for the quick changes
 CHANGE_WORTH = 0.1  # of a score's changes, beside its level, when the scores are chosen
 
@@ -35,14 +35,14 @@ class Course:
     spreads: Array  # each score's variance between runs
 
 
-def fit(runs: Sequence[Track], edges: Array, most_scores: int) -> Course:
+def fit(runs: Sequence[Track], edges: Array, most_scores: int, design: Design) -> Course:
     """`edges` has each stage's first place, and then the number of places."""
     places = np.concatenate([run.places for run in runs])
     columns = np.concatenate([run.columns for run in runs])
     deviation = np.ma.masked_invalid(columns).std(axis=0).filled(0)
     scale = np.where(deviation > 1e-6, deviation, np.inf)
     usual, residuals = _usual(places, columns / scale, edges, [len(run.places) for run in runs])
-    between, quick = _covariances(residuals, RECENT * len(places) / len(runs))
+    between, quick = _covariances(residuals, RECENT * len(places) / len(runs), design)
     spreads, weights = eigh(between, quick)
     best = np.argsort(-(usual @ weights).var(axis=0) * (1 / spreads + CHANGE_WORTH))[:most_scores]
     return Course(weights[:, best] / scale[:, None], usual @ weights[:, best], spreads[best])
@@ -95,7 +95,7 @@ def _between(usual: Array, places: Array) -> Array:
     return np.column_stack([np.interp(places, np.arange(len(usual)) + 0.5, column) for column in usual.T])
 
 
-def _covariances(residuals: list[Array], recent_ticks: float) -> tuple[Array, Array]:
+def _covariances(residuals: list[Array], recent_ticks: float, design: Design) -> tuple[Array, Array]:
     """Return the covariance of the runs' distances from the course, and that of their quick changes."""
     runs, keep = len(residuals), np.exp(-1 / recent_ticks)
     moved = [one - one[0] for one in residuals]
@@ -104,6 +104,6 @@ def _covariances(residuals: list[Array], recent_ticks: float) -> tuple[Array, Ar
     # The course was fitted to these runs, so a new run lies further from it.
     between = distances.T @ distances / len(distances) * (runs + 1) / max(runs - 1, 1)
     quick = changes.T @ changes / len(changes)
-    between += np.diag(OWN_SHARE * np.diag(between) + LEAST_SPREAD) / runs
+    between += np.diag(OWN_SHARE * np.diag(between) + design.least_spread) / runs
     quick += np.diag(OWN_QUICK_SHARE * np.diag(quick) / runs + 1e-5)
-    return between, quick
+    return (between, quick) if design.is_mixed else (np.diag(np.diag(between)), np.diag(np.diag(quick)))

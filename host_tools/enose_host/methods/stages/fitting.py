@@ -12,6 +12,7 @@ from enose_host.data.recording import Array, Recording
 from enose_host.durations import HOUR_MS
 from enose_host.methods.stages import course, ticks, tracking
 from enose_host.methods.stages.course import Track
+from enose_host.methods.stages.designs import Design
 from enose_host.methods.stages.places import Places
 from enose_host.tasks.stages import KIND
 from enose_host.tasks.stages.order import stages_of
@@ -43,8 +44,8 @@ def fit(runs: list[Recording], settings: Settings, job: Job) -> Draft:
     places = Places.fit(timings, len(labels), settings.places)
     means = ticks.means_stage(runs, max(round(places.place_ms / TICKS_A_PLACE), 1), row_ms)
     tracks = _tracks(runs, timings, places, means, row_ms, job)
-    stages, trust = _stages(means, tracks, places, settings.scores, job)
-    about: Table = {"row_ms": row_ms, "trust": trust}
+    stages, design = _stages(means, tracks, places, settings.scores, job)
+    about: Table = {"row_ms": row_ms, "design": design.name}
     about["input"] = misfit.profile(runs) | {"time": False}  # rows without times are `row_ms` apart
     if means["row_ms"]:
         job.say("the logs have no time column, so the model counts rows and gives no hours_left")
@@ -76,26 +77,26 @@ def _tracks(
 
 def _stages(
     means: Table, tracks: list[Track], places: Places, most: int, job: Job
-) -> tuple[list[Table], float]:
-    """Return the chain and its trust. It has fewer scores where a board has no room for the `most`."""
+) -> tuple[list[Table], Design]:
+    """Return the chain and its design. It has fewer scores where a board has no room for the `most`."""
     scaling = ticks.scores_stage(means["channels"], np.concatenate([track.columns for track in tracks]))
     # With baselines, the course is fitted to each channel's rise over clean air, and to the clean air.
     rises = np.eye(len(scaling["gain"])) - np.eye(len(scaling["gain"]), k=-len(means["channels"]))
     tracks = [replace(track, columns=_mixed(ticks.levels(scaling, track.columns), rises)) for track in tracks]
-    trust = tracking.choose_trust(tracks, places, most)
+    design = tracking.choose_design(tracks, places, most)
     for scores in range(most, min(most, FEWEST_SCORES) - 1, -1):
-        usual = course.fit(tracks, places.edges, scores)
+        usual = course.fit(tracks, places.edges, scores, design)
         if not usual.weights.any():
             raise EnoseError("no channel changes in these logs, so nothing shows the stage")
         stages = [
             means,
             scaling | {"weights": rises @ usual.weights},
             tracking.new_run_stage(usual, places),
-            tracking.filter_stage(usual, places, trust, not means["row_ms"]),
+            tracking.filter_stage(usual, places, design, not means["row_ms"]),
         ]
         if job.budget_bytes is None or stage_bytes(stages) <= job.budget_bytes:
             break
-    return stages, trust
+    return stages, design
 
 
 def _mixed(levels: Array, matrix: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The stages that follow a run along the course, and the choice of how far they trust the sensors."""
+"""The stages that follow a run along the course, and the choice of a design for them."""
 
 from collections.abc import Sequence
 
@@ -9,20 +9,17 @@ from enose.types import Table
 from enose_host.data.recording import Array
 from enose_host.methods.stages import course
 from enose_host.methods.stages.course import Course, Track
+from enose_host.methods.stages.designs import MIXED, SEPARATE, Design
 from enose_host.methods.stages.places import Places
 
 PACES = 2 ** np.linspace(-1.5, 1.5, 7)  # from about a third of the usual pace to three times it
 FILTER = {
-    "wander": 6.0,  # the variance that a score's offset gains over a whole run
     "noise": 0.33,  # the variance of a score's mean over one place
-    "tails": 4.0,  # the degrees of freedom of Student's t
     "from_start": 0.7,  # the chance that a log begins where the process does
     "first_trust": 0.5,  # of the first tick, which shows where the log begins
     "pace_change": 1.0,  # how often the pace changes in a run
 }
-TRUSTS = (0.4, 0.15)  # the first wins a tie
-USUAL_TRUST = 0.3
-FEWEST_RUNS = 3  # to choose the trust from
+FEWEST_RUNS = 3  # to choose the design from
 MOST_PLAYED = 12
 SPEEDS = (0.5, 1, 2)
 FRESH_HOLD = 0.03  # of a run: the air must be fresh for this long before a new run begins
@@ -31,7 +28,7 @@ FRESH_DEVIATIONS = 3  # of the ripeness between runs: it must fall by this many,
 LONGEST_GAP = 0.5  # of a run
 
 
-def filter_stage(usual: Course, places: Places, trust: float, is_timed: bool = True) -> Table:
+def filter_stage(usual: Course, places: Places, design: Design, is_timed: bool = True) -> Table:
     chances = np.exp(-0.5 * np.log2(PACES) ** 2)
     return {
         "kind": "progress_filter",
@@ -42,7 +39,10 @@ def filter_stage(usual: Course, places: Places, trust: float, is_timed: bool = T
         "place_ms": places.place_ms,
         "paces": PACES,
         "pace_chances": chances / chances.sum(),
-        "trust": trust,
+        "mixed": design.is_mixed,
+        "tails": design.tails,
+        "wander": design.wander,
+        "trust": design.trust,
         "timed": is_timed,
     }
 
@@ -64,20 +64,18 @@ def new_run_stage(usual: Course, places: Places) -> Table:
     }
 
 
-def choose_trust(tracks: Sequence[Track], places: Places, scores: int) -> float:
-    """Return the trust with the fewest wrong ticks, when each run is held out and played at three speeds."""
+def choose_design(tracks: Sequence[Track], places: Places, scores: int) -> Design:
+    """Return the design with the fewest wrong ticks, when each run is held out and played at three speeds."""
     if len(tracks) < FEWEST_RUNS:
-        return USUAL_TRUST
-    errors = dict.fromkeys(TRUSTS, 0.0)
+        return MIXED
+    errors = dict.fromkeys((MIXED, SEPARATE), 0.0)
     for held in tracks[:MOST_PLAYED]:
-        usual = course.fit([track for track in tracks if track is not held], places.edges, scores)
-        found = np.where(
-            np.isnan(held.columns), np.ma.masked_invalid(held.columns).mean(axis=0), held.columns
-        )
-        found = np.nan_to_num(found) @ usual.weights
-        for trust in TRUSTS:
-            stage = filter_stage(usual, places, trust)
-            errors[trust] += sum(_share_wrong(stage, held, found, speed) for speed in SPEEDS)
+        known = np.ma.masked_invalid(held.columns)
+        columns = known.filled(known.mean(axis=0).filled(0))
+        for design in errors:
+            usual = course.fit([track for track in tracks if track is not held], places.edges, scores, design)
+            stage, found = filter_stage(usual, places, design), columns @ usual.weights
+            errors[design] += sum(_share_wrong(stage, held, found, speed) for speed in SPEEDS)
     return min(errors, key=errors.__getitem__)
 
 
