@@ -142,7 +142,7 @@ def speed(folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["cures", "beef", "exposures", "speed"])
-    parser.add_argument("--rigs", type=int, default=80)
+    parser.add_argument("--rigs", type=int, default=48)
     parser.add_argument("--first-rig", type=int, default=FIRST_RIG)
     datasets.add_data_option(parser)
     chosen = parser.parse_args()
