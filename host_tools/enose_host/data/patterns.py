@@ -44,7 +44,10 @@ def judge(files: Sequence[Recording], sensors: Sequence[str]) -> dict[str, Colum
     first = sensors[0] if files[0].unnamed_columns else None
     counters = {name: _as_counter(values, rows) for name, values in columns.items()}
     found = {
-        name: counters[name] or _as_clock(values, rows, name == first) or _as_set_value(name, values, rows)
+        name: counters[name]
+        or _as_clock(values, rows, name == first)
+        or _as_set_value(name, values, rows)
+        or _as_course(values, rows)
         for name, values in columns.items()
     }
     if not any(_is_noisy(columns[name], rows) for name in sensors if not found[name]):
@@ -119,8 +122,9 @@ def _as_clock(values: Array, rows: Rows, is_first_unnamed: bool) -> Column | Non
     if (steps := _one_way_steps(values, rows)) is None:
         return None
     step = float(np.median(steps))
-    # A sensor may rise almost as evenly, but not by hundreds of whole counts in each row.
-    jitter = 0.25 if step >= 100 and np.all(steps % 1 == 0) else 0.1 if is_first_unnamed else 0.01
+    # A sensor may rise almost as evenly, but not by hundreds of counts a row, nor onward from file to file.
+    is_likely = (step >= 100 and np.all(steps % 1 == 0)) or _goes_on(values, rows)
+    jitter = 0.25 if is_likely else 0.1 if is_first_unnamed else 0.01
     is_even = step > 0 and np.mean(np.abs(steps - step) <= jitter * step) >= 0.9
     if (is_even and _has_one_pace(values, rows, np.median)) or (
         _is_rounded_line(values, rows) and _has_one_pace(values, rows, _slope)
@@ -137,6 +141,12 @@ def _as_clock(values: Array, rows: Rows, is_first_unnamed: bool) -> Column | Non
 def _by_file(values: Array, rows: Rows) -> list[Array]:
     parts = (part[~np.isnan(part)] for part in np.split(values, run_starts(rows.files)[1:]))
     return [part for part in parts if len(part) > 4]
+
+
+def _goes_on(values: Array, rows: Rows) -> bool:
+    """Say whether each of several files covers a range of its own."""
+    ends = np.array(sorted((part[0], part[-1]) for part in _by_file(values, rows)))
+    return len(ends) > 3 and bool(np.all(ends[1:, 0] >= ends[:-1, 1] - np.diff(ends[:-1]).ravel() / 10))
 
 
 def _slope(steps: Array) -> float:
@@ -194,11 +204,33 @@ def _as_set_value(name: str, values: Array, rows: Rows) -> Column | None:
     return None
 
 
+def _as_course(values: Array, rows: Rows) -> Column | None:
+    """Judge a column that runs one way through a log without any noise, and whose level gives the label."""
+    steps, chosen = _steps(values, rows.in_file), (rows.labels >= 0) & ~np.isnan(values)
+    changes_in_file = np.any(rows.in_file & (np.diff(rows.labels) != 0) & chosen[1:] & chosen[:-1])
+    if not changes_in_file or len(steps) < 2 * MIN_STEPS or steps.min() < 0 < steps.max():
+        return None
+    digit, bends = _last_digit(values[chosen]), np.diff(steps)
+    turns = np.count_nonzero(np.diff(np.sign(bends[np.abs(bends) > 2.1 * digit])))
+    if np.median(np.abs(steps)) < 3 * digit or turns > len(steps) / 8:
+        return None
+    labels = rows.labels[chosen]
+    means = {label: values[chosen][labels == label].mean() for label in set(labels.tolist())}
+    expected = np.array(sorted(labels.tolist(), key=means.__getitem__))
+    if np.mean(labels[np.argsort(values[chosen])] == expected) < 0.8:
+        return None
+    return Column("target", "it has no noise, and its level gives the label")
+
+
+def _last_digit(known: Array) -> float:
+    """Return the value of the last digit that a column was written with, or a tiny one."""
+    return next((10.0**-power for power in range(7) if np.allclose(known, known.round(power), rtol=0)), 1e-9)
+
+
 def _creeps(known: Array) -> bool:
     """A coarse sensor moves by its last digit, where a set value jumps."""
     jumps = np.abs(np.diff(known))
-    digit = next((10.0**-power for power in range(6) if np.allclose(known, known.round(power), rtol=0)), 0)
-    return bool(np.median(jumps[jumps > 0]) < max(1.5 * digit, np.ptp(known) / 50))
+    return bool(np.median(jumps[jumps > 0]) < max(1.5 * _last_digit(known), np.ptp(known) / 50))
 
 
 def _steps_with_label(values: Array, rows: Rows, steps: Array) -> bool:

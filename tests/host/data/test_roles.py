@@ -26,6 +26,10 @@ NO_SENSORS = {
     "clock": ("counter", lambda kind, file, rng: 4000 * kind + 600 * file + 10 * ROWS),
     "hours": ("counter", lambda kind, file, rng: kind + ROWS / 60),
     "jittering millis": ("counter", lambda kind, file, rng: np.cumsum(rng.integers(990, 1040, 60))),
+    "jittering seconds": (
+        "counter",
+        lambda kind, file, rng: 30 * file + ROWS / 10 + rng.normal(0, 0.004, 60),
+    ),
     "clock with a gap": ("counter", lambda kind, file, rng: 5 * ROWS + 900 * (ROWS > 30)),
     "whole seconds": ("counter", lambda kind, file, rng: 100 * kind + (ROWS + file) // 4),
     "countdown": ("counter", lambda kind, file, rng: 500 * kind - ROWS),
@@ -74,6 +78,15 @@ def test_data_without_noise_keeps_its_sensors(tmp_path, shape, is_added):
 
     first = lambda kind, *_: values([*LEVELS][kind])[:, 0] + 7  # noqa: E731
     assert roles_with(tmp_path, first, others=values) == ["sensor"] * 4
+
+
+@pytest.mark.parametrize(("noise", "role"), [(0, "target"), (0.02, "sensor")])
+@pytest.mark.parametrize("course", [ROWS / 7, np.sqrt(4 * ROWS + 3)], ids=["line", "curve"])
+def test_a_course_that_gives_the_stage_is_a_target_only_without_noise(tmp_path, course, noise, role):
+    for day in range(3):
+        values = (course * (1 + day / 9 * (course[0] == 0)) + np.random.default_rng(day).normal(0, noise, 60)).round(3)
+        write(tmp_path, {f"{day}.csv": csv("label,x,a,b,c", ROWS // 20, values, readings(rows=60, seed=day))})
+    assert dataset.load([tmp_path]).columns["x"].role == role
 
 
 def test_a_count_that_steps_through_the_grades_of_a_log(parse):
