@@ -84,7 +84,9 @@ def test_data_without_noise_keeps_its_sensors(tmp_path, shape, is_added):
 @pytest.mark.parametrize("course", [ROWS / 7, np.sqrt(4 * ROWS + 3)], ids=["line", "curve"])
 def test_a_course_that_gives_the_stage_is_a_target_only_without_noise(tmp_path, course, noise, role):
     for day in range(3):
-        values = (course * (1 + day / 9 * (course[0] == 0)) + np.random.default_rng(day).normal(0, noise, 60)).round(3)
+        values = (
+            course * (1 + day / 9 * (course[0] == 0)) + np.random.default_rng(day).normal(0, noise, 60)
+        ).round(3)
         write(tmp_path, {f"{day}.csv": csv("label,x,a,b,c", ROWS // 20, values, readings(rows=60, seed=day))})
     assert dataset.load([tmp_path]).columns["x"].role == role
 

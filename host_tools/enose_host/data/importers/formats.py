@@ -65,7 +65,9 @@ def read_text_table(path: Path, is_header: Callable[[list[str]], bool]) -> DataT
         if not (found := layout.find_named(rows, is_header)):
             raise NoTable("it has no such header")
         collector = Collector(found, "")
-        collector.add_rows(rows[found.first :])
+        collector.add_rows(
+            (n, [cell.replace("\xa0", " ") for cell in cells]) for n, cells in rows[found.first :]
+        )
         return collector.table()
 
     if _checked_suffix(path) in WORKBOOKS:

@@ -45,6 +45,7 @@ def _record(line: str, header: list[str]) -> dict[str, object] | None:
     if not 0 <= start < end:
         return None
     inside, outside = line[start:end], line[:start] + line[end:]
+    inside = re.sub(r",\s*}$", "}", inside)  # a sketch may print a comma after every value
     if line[start - 1 : start] == '"':
         inside = inside.replace('""', '"')
     try:

@@ -12,7 +12,7 @@ from enose_host.data.table import DataTable
 TIME_COLUMN = "received"
 TIME = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T])?\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[-+]\d\d:\d\d)?"
 # Arduino's monitor writes "10:00:00.250 -> ", PlatformIO's "10:00:00.250 > ", and others "[10:00:00] ".
-STAMP = re.compile(rf"\s*(?:\[({TIME})\]:?|({TIME})(?: ?-?>|:(?= )| -(?= )))[ \t]*")
+STAMP = re.compile(rf"\s*(?:\[({TIME})\]:?|({TIME})(?: *-?>|:(?= )| -(?= )))[ \t]*")
 # A bare stamp is a prefix only where the rest of the line has another separator.
 BARE_STAMP = re.compile(rf"\s*({TIME})() +(?=[-\d.]+[,;] ?[-\d.]+(?:[,;]|\s*$|\.)|[A-Za-z{{][^,;]*[:=])")
 TAG = re.compile(r"\s*+([A-Za-z][\w ]{0,30}(?:[:=]|-?>| - ))\s*+(?=(?:[-\d.]++[,;\t ]++){2}[-\d.])")
