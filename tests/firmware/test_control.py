@@ -51,9 +51,10 @@ def test_pause_and_a_new_cycle_last_across_a_restart(tmp_path):
 def test_a_cycle_that_cannot_work_is_refused(tmp_path, models):
     bench = Bench(tmp_path, model=models[0])
     assert "needs a baseline" in bench.ask("cycle", settings={"baseline_ms": 0})["error"]
-    assert "cycle.sample must last" in bench.ask("cycle", settings={"sample_ms": 0})["error"]
+    assert "last only 0 s" in bench.ask("cycle", settings={"sample_ms": 0})["error"]
     assert bench.ask("status")["cycle"] == bench.node.config["cycle"]
     bare = Bench(tmp_path / "other", cycle=bench.node.config["cycle"] | {"baseline_ms": 0})
+    assert "cycle.sample must last" in bare.ask("cycle", settings={"sample_ms": 0})["error"]
     assert "needs a baseline" in send_model(bare, models[1])["error"]
 
 
