@@ -77,7 +77,7 @@ def _plots(rows: Rows, place: int, title: str) -> str:
     axes["errors"].axhline(0, color="grey", linewidth=1)
     axes["errors"].set(xlabel=rows.axis, ylabel="Estimate minus truth")
     first = rows.logs[used] == rows.logs[used[:1]]
-    axes["course"].vlines(places[first], low[first], high[first], PALE, label="90% interval")
+    axes["course"].vlines(places[first], low[first], high[first], PALE, zorder=0, label="90% interval")
     axes["course"].scatter(places[first], value[first], size, BLUE, linewidths=0, label="estimate")
     axes["course"].scatter(places[first], truth[first], size, "black", linewidths=0, label="truth")
     axes["course"].set(xlabel=rows.axis if first.all() else "Hours in the first tested log", ylabel=title)
