@@ -75,7 +75,8 @@ def unknown(splits):
                 model = train([one for one in split.training if one.label in known], MAPS, Job())
                 for one, result in zip(split.test, results(model, split.test), strict=True):
                     whose = "trained" if one.label in known else "other"
-                    scores[f"{name}: {whose} smells given no name"].append(result["label"] is None)
+                    is_far = result["status"] == "unknown" or "drifted" in str(result["reason"])
+                    scores[f"{name}: {whose} smells unfamiliar"].append(is_far)
     return dict(sorted(scores.items()))
 
 

@@ -1,6 +1,6 @@
 """The one rule that turns a classifier's evidence into a name, a shortlist or `unknown`."""
 
-from enose.arrays import Array, np
+from enose.arrays import Array, np, total
 from enose.model.stages import Stage
 from enose.types import Table
 
@@ -43,9 +43,10 @@ def answer(best: str, confidence: float, candidates: list[str], reason: str) -> 
 class VerdictStage(Stage):
     """The last stage of a classifier. As rows arrive, it sets `evidence` to (chances, excess, sure).
 
-    `chances` has one value for each class. `excess` is the logarithm of the smell's squared distance from the
-    best class, over the largest that is still familiar. Drift can explain an excess of up to `slack`.
-    A name needs a confidence above `sure`. `alike` lists groups of classes that the rig cannot keep apart.
+    `chances` has one value for each class. What they lack of 1 is the chance that it is none of them.
+    `excess` is the logarithm of the smell's squared distance from the best class, over the largest that is
+    still familiar. Drift can explain an excess of up to `slack`. A name needs a share of the chances above
+    `sure`. The spec's `alike` lists pairs of classes that the rig cannot keep apart.
     """
 
     evidence: "tuple[Array, float, float] | None" = None
@@ -82,7 +83,8 @@ class VerdictStage(Stage):
             return "The smell is new, or the sensors have drifted."
         if chances[best] <= ALIKE_SURE and self._alike(best):
             return "The rig cannot keep these classes apart."
-        if chances[best] <= max(sure, 1 - 1 / (1 + least_odds(len(chances)))):
+        share = float(chances[best]) / float(total(chances))
+        if share <= max(sure, 1 - 1 / (1 + least_odds(len(chances)))):
             return "The smell is near more than one class."
         return ""
 
