@@ -58,6 +58,20 @@ def test_hours_left_follow_the_pace_of_the_run(hours):
     assert all(0 <= line["confidence"] <= 1 for line in found if line["stage"])
 
 
+def test_runs_that_each_have_their_own_pattern_get_separate_channels():
+    def own(seed):
+        log, rng = ripening(seed), np.random.default_rng(seed)
+        share = np.linspace(0, 1, 400)[:, None]
+        wobble = rng.normal(0, 0.3, 12) * np.sin(rng.uniform(2, 6, 12) * share + rng.uniform(0, 6, 12))
+        levels = rng.lognormal(0, 0.3, 12) * share + wobble + rng.normal(0, 0.5, 12)
+        noisy = np.exp(levels) * rng.lognormal(0, 0.01, levels.shape)
+        return replace(log, channels=tuple(f"mq{n}" for n in range(12)), values=noisy)
+
+    model = enose_host.train([own(seed) for seed in range(4)], recipe="stages")
+    assert (model.about()["design"], cure_model().about()["design"]) == ("separate", "mixed")
+    assert np.mean([share_right(model, own(seed)) for seed in (5, 6, 7)]) > 0.6
+
+
 def test_a_smell_that_changes_in_steps_is_followed_closely():
     def stepped(seed, lengths):
         numbers = np.repeat(np.arange(4), lengths)
