@@ -18,7 +18,8 @@ from support import ROOT
 PAGES = sorted(str(path.relative_to(ROOT)) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 # These need a rig, another computer or a broker, so they are only parsed.
 ELSEWHERE = re.compile(
-    r"--host|--port|--broker|^enose (send|monitor)|^enose (run|record|doctor|deploy)(?!.*--(sim|dry|rep))"
+    r"--host|--port|--broker|^enose (send|monitor|teach)"
+    r"|^enose (run|record|doctor|deploy)(?!.*--(sim|dry|rep))"
 )
 
 

@@ -27,7 +27,7 @@ def phases(path):
 
 
 @pytest.mark.parametrize("board", ["pico-w", "ims-serial", "barn-ims-pi"])
-def test_a_model_of_simulated_recordings_names_the_rigs_smells_until_a_channel_fails(board, tmp_path):
+def test_a_model_of_simulated_recordings_names_the_rigs_smells_and_notes_a_failed_channel(board, tmp_path):
     enose("record", board, "--simulate", *LABELS, "--count", 3, "-o", tmp_path / "monday")
     enose("train", tmp_path / "monday", "-o", tmp_path / "model.enose")
     model, rig = load(str(tmp_path / "model.enose")), simulated(board)
@@ -39,11 +39,17 @@ def test_a_model_of_simulated_recordings_names_the_rigs_smells_until_a_channel_f
             [(values, phase, uptime_ms)] = take(rig, 1)
             results.append(runner.push([values[place] for place in places], phase, uptime_ms))
             assert phase != "warmup" or not results[-1]
-        return [result["label"] for result in (*results, runner.end()) if result and result["label"]]
+        return next((one for one in (*results, runner.end()) if one and one["final"]), None)
 
-    assert [next_exposure()[-1] for _ in SCHEDULE] == list(SCHEDULE)
+    found = [next_exposure() for _ in SCHEDULE]
+    assert [result["best"] for result in found] == list(SCHEDULE)
+    assert sum(result["status"] == "decided" for result in found) >= len(SCHEDULE) / 2
     rig.hardware.fail(*(("mq135", "open") if board == "pico-w" else ("ims", "silent")))
-    assert not next_exposure()
+    after = next_exposure()
+    if board == "pico-w":
+        assert (after["best"], after["failed"]) == (SCHEDULE[0], ["mq135"])
+    else:
+        assert not (after and after["label"])
 
 
 def test_each_exposure_is_a_file_with_its_baseline_and_purge(tmp_path):
