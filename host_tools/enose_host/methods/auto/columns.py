@@ -26,11 +26,15 @@ class Columns:
     channels: int
     level: Array  # the spread of the channel's level, for each column that is a part of its course; else 0
     response: Array  # how far a column moves when its sensor's gain or response doubles, to first order
+    sampling: Array  # the relative error of a size that is measured from so few rows; 0 for the other parts
     noise: Array  # a variance to allow in every view
 
     @classmethod
-    def of(cls, summaries: Array, parts: list[str], air: Array | None) -> "Columns":
-        """`summaries` is (looks, recordings, columns). `air` is the level that baselines are brought to."""
+    def of(cls, summaries: Array, parts: list[str], air: Array | None, length: float) -> "Columns":
+        """`summaries` is (looks, recordings, columns). `air` is the level that baselines are brought to.
+
+        `length` is the rows of the usual exposure.
+        """
         rows, channels = summaries[0], summaries.shape[2] // len(parts)
         is_size = np.repeat([part in SIZES for part in parts], channels)
         knee = 0.25 * np.median(np.abs(rows), axis=0) + 0.02 * np.abs(rows).mean(axis=0) + LEAST_SPREAD
@@ -44,7 +48,9 @@ class Columns:
         amplitudes = np.array([AMPLITUDES.get(part, np.inf) for part in parts])
         level = (STRAIGHT * means.std(axis=0) / amplitudes[:, None]).ravel() * gain
         response = np.sqrt(np.mean(moves**2, axis=0)) * gain
-        return cls(scale, standardise(summaries, **scale), channels, level, response, np.zeros(len(gain)))
+        points = standardise(summaries, **scale)
+        sampling = is_size * np.tile(_noisiness(rows, parts), len(parts)) / np.sqrt(2 * length)
+        return cls(scale, points, channels, level, response, sampling, np.zeros(len(gain)))
 
     def leeway(self, view: ViewName, settings: Settings, most_drift: float = 1.0) -> Array:
         """The variance that a view allows in each of its columns, beside the scatter within classes.
@@ -59,3 +65,17 @@ class Columns:
             "course": course,
             "drift": course + np.minimum(settings.drift * self.response, most_drift) ** 2,
         }[view]
+
+    def explained(self, settings: Settings) -> float:
+        """The squared distance in the drift view that plausible drift and a short exposure's noise give."""
+        sampled = (self.sampling * self.response) ** 2 / self.leeway("drift", settings)
+        return settings.explained * self.points.shape[2] + float(sampled.sum())
+
+
+def _noisiness(rows: Array, parts: list[str]) -> Array:
+    """The share of each channel's spread that is noise. Pure noise has a roughness of root 2 spreads."""
+    by_part = dict(zip(parts, np.split(np.abs(rows), len(parts), axis=1), strict=True))
+    if "spread" not in by_part:
+        return np.zeros(rows.shape[1] // len(parts))
+    shares = by_part["roughness"] / (2**0.5 * by_part["spread"] + LEAST_SPREAD)
+    return np.minimum(np.median(shares, axis=0), 1)

@@ -72,7 +72,8 @@ def _columns(
     levels = copies[:, 0, :, : len(recordings[0].channels)]
     within = sum(levels[:, classes == label].var(axis=1).sum(axis=1) for label in np.unique(classes))
     copy = int(np.argmin(within))
-    columns = Columns.of(copies[copy], front[-1]["parts"], air)
+    length = float(np.median([len(one.exposure) for one in recordings]))
+    columns = Columns.of(copies[copy], front[-1]["parts"], air, length)
     whole = [one for one in recordings if len(one.exposure) > 1]
     if has_repeats or not whole:
         return columns

@@ -48,7 +48,7 @@ class Study:
 
     def draft(self, plans: Sequence[Plan]) -> Draft:
         held, (weights, _) = self.held(plans), self.weigh(plans)
-        final = validation.final_look(held, weights, self.columns.points.shape[2], self.settings)
+        final = validation.final_look(held, weights, self.columns.explained(self.settings), self.settings)
         early = [validation.early_look(held, at, final, self.settings) for at in range(1, held.logs.shape[1])]
         best = held.costs(weights).argmin(axis=1)
         last = {

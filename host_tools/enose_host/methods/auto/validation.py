@@ -74,9 +74,9 @@ def weigh(held: Held, prior: Array) -> tuple[Array, float]:
     return np.exp(best.x).round(3), float(best.fun)
 
 
-def final_look(held: Held, weights: Array, columns: int, settings: Settings) -> Table:
+def final_look(held: Held, weights: Array, explained: float, settings: Settings) -> Table:
     """The limits at the end of an exposure. `held` may have no recordings."""
-    known, odds = {"drift": settings.explained * columns}, least_odds(held.logs.shape[-1])
+    known, odds = {"drift": explained}, least_odds(held.logs.shape[-1])
     if len(held.truth):
         # A board may have room for only some views. Then the first stands in for the levels.
         own = held.logs[0, 0, np.arange(len(held.truth)), held.truth]

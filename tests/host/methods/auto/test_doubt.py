@@ -32,6 +32,15 @@ def test_on_a_later_day_trained_smells_are_named_and_others_are_not(days):
     assert names == [one.label if one.label in model.labels else None for one in days[1]]
 
 
+def test_the_noise_of_short_steady_exposures_does_not_cost_names_on_a_later_day(tmp_path):
+    board, labels = boards.load("barn-pi"), ["coffee", "lemon", "vinegar", "wine"]
+    simulate(board, tmp_path / "first", labels, 9, 1)
+    simulate(board, tmp_path / "later", labels, 5, 2)
+    later = enose_host.read(tmp_path / "later")
+    names = [result.label for result in enose_host.train(tmp_path / "first").predict(later)]
+    assert sum(name == one.label for name, one in zip(names, later, strict=True)) >= 19
+
+
 def test_classes_of_one_recording_beside_a_large_one_do_not_take_in_clean_air(days):
     rng, by_label = np.random.default_rng(0), {one.label: one for one in days[0]}
     coffees = [one for one in days[0] if one.label == "coffee"] * 15
