@@ -6,7 +6,9 @@ Run it with Home Assistant's Python, with `enose` and `mosquitto` on the path:
 
     micromamba create -y -p ../ha -c conda-forge python=3.14 pip
     ../ha/bin/pip install homeassistant aiohasupervisor paho-mqtt==2.1.0
-    ../ha/bin/python benchmarks/monitor_home_assistant.py [CURVE_MODEL CLASSIFIER_MODEL]
+    ../ha/bin/python benchmarks/monitor_home_assistant.py demo-barn CLASSIFIER
+
+Train the classifier on `enose record barn-ims-pi --simulate`, because that is the board that runs.
 """
 
 import asyncio
@@ -21,7 +23,7 @@ from types import MappingProxyType
 
 from homeassistant import bootstrap, config_entries, const, core, loader
 
-CURVE, CLASSIFIER = sys.argv[1:] or ("demo-barn", "demo-ims")
+CURVE, CLASSIFIER = sys.argv[1:]
 # Each run takes a model away from the one before, and with it that model's entities.
 RUNS = [[CURVE, CLASSIFIER], [CLASSIFIER], []]
 WATCH_S = 15  # more than one cycle
