@@ -91,12 +91,12 @@ def test_a_misspelt_file_of_the_users_own_is_suggested(trained, typed):
 
 
 def test_a_model_that_is_trained_for_a_board_is_one_that_flash_accepts(tmp_path):
-    labels = [word for label in ("coffee", "lemon", "wine") for word in ("--label", label)]
+    labels = [word for label in ("coffee", "lemon", "wine", "fish", "smoke") for word in ("--label", label)]
     enose("record", "pico-w", "--simulate", *labels, "--count", 3, "--sample", "30s", "-o", tmp_path / "data")
     model, board = tmp_path / "m.enose", tmp_path / "tight.toml"
     enose("train", tmp_path / "data", "--board", "pico-w", "-o", model)
     needed = node_bytes(boards.load("pico-w"), [load(str(model))])
-    board.write_text(f'extends = "pico-w"\nmemory.heap = "{needed - 4000}B"')
+    board.write_text(f'extends = "pico-w"\nmemory.heap = "{needed - 2000}B"')
     assert "will not fit" in enose("flash", board, "--model", model, "--out", tmp_path / "a", ok=False).stderr
     assert "cut to" in enose("train", tmp_path / "data", "--board", board, "-o", model).stderr
     enose("flash", board, "--model", model, "--out", tmp_path / "a")

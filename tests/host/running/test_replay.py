@@ -36,7 +36,7 @@ def test_a_bad_time_moves_no_other_row(tmp_path, times, expected_s):
 
 def test_times_that_no_log_can_have_are_refused(tmp_path):
     with pytest.raises(EnoseError, match="more than 100 years"):
-        replay(tmp_path, [0, 1, 2, 1e17])
+        replay(tmp_path, [0, 1, 2, 5e9])
 
 
 def test_a_curve_is_that_of_predict_though_times_are_missing(tmp_path):
