@@ -26,12 +26,7 @@ def decision(data: Path) -> None:
     peer = knn_peer.fit([one.exposure for one in training], [one.label for one in training])
     blocks = [one.exposure[at : at + 10] for one in test for at in range(0, 400, 50)]
 
-    def ours(block: np.ndarray) -> object:
-        judge.runner.start()
-        judge.runner.feed(block)
-        return judge.runner.result(False)
-
-    own = measure.microseconds(ours, blocks)
+    own = measure.microseconds(judge.runner.judge, blocks)
     other = measure.microseconds(lambda block: peer.predict(block.mean(axis=0, keepdims=True)), blocks)
     right = np.mean([judge(one)["best"] == one.label for one in test])
     print(f"paper-knn on smellnet: {right:.0%} right")

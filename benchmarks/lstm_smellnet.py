@@ -7,7 +7,7 @@ import numpy as np
 
 from datasets import add_data_option, smellnet
 from enose_host import boards
-from enose_host.methods.lstm.fitting import trends
+from enose_host.data.prediction import outputs
 from enose_host.training import recipes
 from enose_host.training.job import Job
 from enose_host.training.train import train
@@ -16,20 +16,19 @@ WINDOW_ROWS, STRIDE_ROWS = 100, 50
 REPORTED = 57.9  # an LSTM on lag-25 differences, in windows of this length and stride
 
 
-def window_leaders(runner, recording):
+def window_leaders(model, recording):
     """Changes are taken over the whole recording, as on a node. The network then sees each window alone."""
-    _, lstm, head = runner.stages
-    rows = trends(runner.model.stages[0], recording)
+    runner, [rows] = model.runner(), outputs(model.stages[:1], [recording])
     for at in range(0, len(rows) - WINDOW_ROWS + 1, STRIDE_ROWS):
         runner.start()
-        head.step(lstm.step(rows[at : at + WINDOW_ROWS]))
-        yield runner.result(True)["best"]
+        runner.step(rows[at : at + WINDOW_ROWS], first=1)
+        yield runner.head.result(model.labels, "")["best"]
 
 
-def score(runner, recordings):
+def score(model, recordings):
     """Percent right of the windows and of whole recordings; and how many of those are decided."""
-    windows = [best == one.label for one in recordings for best in window_leaders(runner, one)]
-    whole = [(runner.judge(one.exposure), one.label) for one in recordings]
+    windows = [best == one.label for one in recordings for best in window_leaders(model, one)]
+    whole = [(model.runner().judge(one.exposure), one.label) for one in recordings]
     right = [result["best"] == label for result, label in whole]
     decided = [result["label"] == label for result, label in whole if result["label"]]
     return (
@@ -55,8 +54,8 @@ def main():
             model = train(training, recipe, Job(board=boards.load("pico-w"), seed=seed))
             took_s = time.process_time() - started
             print(f"{name}, seed {seed}: {len(model.data):,} bytes, trained in {took_s:.0f} CPU-seconds")
-            print("  offline_testing:", score(model.runner(), test))
-            print("  online_nuts:    ", score(model.runner(), later), flush=True)
+            print("  offline_testing:", score(model, test))
+            print("  online_nuts:    ", score(model, later), flush=True)
 
 
 if __name__ == "__main__":
