@@ -10,6 +10,17 @@ import pytest
 from support import ROOT, TOOLS, program
 
 ULAB_PACKAGE = TOOLS / "node_modules/@micropython/micropython-webassembly-pyscript"
+# For scripts that run a model and watch its heap.
+HEAP_PRELUDE = """
+import asyncio, gc, json
+from enose.model.file import load
+
+async def retained():
+    for _ in range(2):
+        gc.collect()
+        await asyncio.sleep(0)
+    return gc.mem_alloc()
+"""
 
 
 def ulab_command(script, folder, firmware=True):

@@ -22,7 +22,7 @@ from enose_host.monitor.series import layout_of
 
 EPOCH = datetime(1970, 1, 1)
 BASELINE, SAMPLE = PHASES.index("baseline"), PHASES.index("sample")
-RESULT_FIELDS: tuple[str, ...] = (
+RESULT_FIELDS = (
     "status",
     "label",
     "best",
@@ -31,8 +31,9 @@ RESULT_FIELDS: tuple[str, ...] = (
     "quality",
     "failed",
     "model",
+    "candidates",
+    "reason",
 )
-RESULT_FIELDS += ("candidates", "reason")
 CHUNK_ROWS = 2000
 Spans = list[tuple[int, int]]
 OF_KIND = "FROM records CROSS JOIN layouts ON layouts.id = layout"

@@ -9,18 +9,9 @@ import pytest
 from enose.model.stages import conductance, smoke_filter
 from enose_host.tasks.curve.evaluation import odours
 from support.cures import RIGS, cure, fit, model, node_rows
-from support.micropython import last_json, ulab_command
+from support.micropython import HEAP_PRELUDE, last_json, ulab_command
 
 SCRIPT = """
-import asyncio, gc, json
-from enose.model.file import load
-
-async def retained():
-    for _ in range(2):
-        gc.collect()
-        await asyncio.sleep(0)
-    return gc.mem_alloc()
-
 def day(curve, file, found):
     for _ in range(DAY_ROWS):
         values, phase, at_ms, expected = json.loads(file.readline())
@@ -56,7 +47,7 @@ def test_micropython_gives_the_same_curve_with_a_flat_heap(tmp_path, layout, rec
     ]
     (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     (tmp_path / "model.enose").write_bytes(trained.data)
-    found = last_json(ulab_command(f"DAY_ROWS = {len(rows) // 7}\n{SCRIPT}", tmp_path))
+    found = last_json(ulab_command(f"{HEAP_PRELUDE}DAY_ROWS = {len(rows) // 7}\n{SCRIPT}", tmp_path))
     assert found["count"] == np.sum(~np.isnan(expected)) and found["worst"] < 2e-4
     # A reading leaves some 100 bytes behind, and a few are off by more. A block lost a tick is 384 a day.
     assert np.median(np.diff(found["heaps"])) < 256

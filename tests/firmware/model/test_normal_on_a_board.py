@@ -8,19 +8,10 @@ import pytest
 import enose_host
 from enose.model.stages import unusual_log
 from support.cures import changed, hours, node_rows
-from support.micropython import last_json, ulab_command
+from support.micropython import HEAP_PRELUDE, last_json, ulab_command
 from support.usual_air import cure, fit, model
 
 SCRIPT = """
-import asyncio, gc, json
-from enose.model.file import load
-
-async def retained():
-    for _ in range(2):
-        gc.collect()
-        await asyncio.sleep(0)
-    return gc.mem_alloc()
-
 def day(runner, file, found):
     for _ in range(DAY_ROWS):
         row, expected = json.loads(file.readline())
@@ -52,7 +43,7 @@ def replayed(trained, log, folder):
     (folder / "rows.jsonl").write_text("\n".join(json.dumps([row, runner.push(*row)]) for row in rows))
     (folder / "model.enose").write_bytes(trained.data)
     settings = f"DAY_ROWS, STEP_MS = {len(rows) // 7}, {log.period_ms}\n"
-    return last_json(ulab_command(settings + SCRIPT, folder))
+    return last_json(ulab_command(HEAP_PRELUDE + settings + SCRIPT, folder))
 
 
 @pytest.mark.parametrize(("columns", "fault"), [(12, "rot"), (9, "scorching")])

@@ -7,19 +7,10 @@ import pytest
 
 from enose.model.stages import progress_filter, tick_scores
 from enose_host.data.prediction import elapsed_ms, rows
-from support.micropython import last_json, ulab_command
+from support.micropython import HEAP_PRELUDE, last_json, ulab_command
 from support.processes import cure, cure_model, lines, one_after_another
 
 SCRIPT = """
-import asyncio, gc, json
-from enose.model.file import load
-
-async def retained():
-    for _ in range(2):
-        gc.collect()
-        await asyncio.sleep(0)
-    return gc.mem_alloc()
-
 def day(runner, file, found):
     for _ in range(288):
         values, phase, at_ms, expected = json.loads(file.readline())
@@ -54,7 +45,7 @@ def test_micropython_gives_the_same_stages_with_a_flat_heap(tmp_path, log):
     text = "\n".join(json.dumps([*row, line]) for row, line in given)
     (tmp_path / "rows.jsonl").write_text(text.replace("NaN", "null"))
     (tmp_path / "model.enose").write_bytes(cure_model().data)
-    found = last_json(ulab_command(SCRIPT, tmp_path))
+    found = last_json(ulab_command(HEAP_PRELUDE + SCRIPT, tmp_path))
     assert found["confidence"] < 0.005 and found["hours_left"] < 0.1
     assert np.median(np.diff(found["heaps"])) < 256
 

@@ -12,18 +12,9 @@ from enose_host.data.prediction import elapsed_ms, rows
 from enose_host.deployment.memory import check_fit
 from enose_host.methods.quantity import regressors
 from support.gas_logs import LAGS, answers, log, model
-from support.micropython import last_json, ulab_command
+from support.micropython import HEAP_PRELUDE, last_json, ulab_command
 
 SCRIPT = """
-import asyncio, gc, json
-from enose.model.file import load
-
-async def retained():
-    for _ in range(2):
-        gc.collect()
-        await asyncio.sleep(0)
-    return gc.mem_alloc()
-
 def lap(runner, file, worst):
     for _ in range(60):
         values, phase, at_ms, expected = json.loads(file.readline())
@@ -108,7 +99,7 @@ def test_micropython_gives_the_same_answers_with_a_flat_heap(tmp_path):
     lines = [json.dumps([*row, one]) for row, one in zip(node_rows(later), expected, strict=True)]
     (tmp_path / "rows.jsonl").write_text("\n".join(lines))
     model().save(tmp_path / "model.enose")
-    found = last_json(ulab_command(SCRIPT, tmp_path))
+    found = last_json(ulab_command(HEAP_PRELUDE + SCRIPT, tmp_path))
     assert found["worst"] < 0.02 and found["last"][0] == found["last"][1]
     assert np.median(np.diff(found["heaps"])) < 256
 
