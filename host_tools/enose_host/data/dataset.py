@@ -63,13 +63,17 @@ def load(
             notes += dict.fromkeys(note for one in source for note in one.notes if note not in notes)
     if not recordings:
         raise EnoseError("; ".join([f"found no recordings in {listed(map(_name, sources))}", *notes[:3]]))
-    found = assemble(recordings, channels, notes, labelled)
+    found = assemble(recordings, channels, notes, labelled, other_columns)
     found.has_folder = any(path.is_dir() for path in paths)
-    return found if other_columns else replace(found, recordings=found.selected())
+    return found
 
 
 def assemble(
-    files: list[Recording], channels: Sequence[str] | None, notes: list[str], labelled: bool
+    files: list[Recording],
+    channels: Sequence[str] | None,
+    notes: list[str],
+    labelled: bool,
+    other_columns: bool = True,
 ) -> Dataset:
     """Decide the channels of files that were read, and cut them into exposures if `labelled`."""
     for file in files:
@@ -88,6 +92,8 @@ def assemble(
         columns |= {name: Column("sensor", "it was named as a channel") for name in chosen}
     else:
         chosen = _sensors(files, columns, notes)
+    if not other_columns:
+        recordings = [one.select(chosen) for one in recordings]
     notes += flaws(file.select(chosen) for file in (files if files[0].row_is_sample else recordings))
     if labelled:
         recordings = _usable(recordings, chosen, notes)
@@ -184,7 +190,8 @@ def _exposures(files: list[Recording], notes: list[str]) -> list[Recording]:
     if unlabelled := len(exposures) - spellings.total():
         notes.append(f"left out {counted(unlabelled, 'exposure')} with an empty label")
     usual = names.usual_spellings(spellings)
-    return [replace(one, label=usual[one.label]) for one in exposures if one.label]
+    labelled = ((one, usual[one.label]) for one in exposures if one.label)
+    return [one if one.label == label else replace(one, label=label) for one, label in labelled]
 
 
 def _asked_for(first: Recording, channels: Sequence[str]) -> list[str]:
@@ -203,8 +210,9 @@ def _usable(recordings: list[Recording], channels: list[str], notes: list[str]) 
         raise EnoseError(f"no sample row has a value in every channel; {notes[-1]}")
     if empty:
         notes.append(f"left out, with no complete sample row: {listed((one.source for one in empty), 5)}")
-    cut = [one for one in cut_exposures(recordings) if one not in empty]
+    left_out = set(empty)
+    cut = [one for one in cut_exposures(recordings) if one not in left_out]
     if cut:
         notes.append(f"left out, as cut short: {listed((one.source for one in cut), 5)}")
-    left_out = {*empty, *cut}
+    left_out.update(cut)
     return [recording for recording in recordings if recording not in left_out]

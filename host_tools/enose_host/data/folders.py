@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from enose.errors import EnoseError
@@ -14,7 +15,7 @@ from enose_host.data.importers import formats
 from enose_host.data.labels import Found
 from enose_host.data.names import spaced
 from enose_host.data.recording import Recording
-from enose_host.data.settings import FILE_NAME, ReadSettings, for_file
+from enose_host.data.settings import FILE_NAME, ReadSettings, for_folder
 from enose_host.data.table import NoTable
 from enose_host.wording import counted, listed
 
@@ -52,12 +53,16 @@ def read(
 ) -> Files:
     """Read files and folders. `known` are a model's classes. With `keep_going`, a bad file is only listed."""
     files, found = Files(), list[Found]()
-    chosen = {path.resolve(): (data, path) for data in paths for path in _listed(data, settings, files)}
+    chosen = {
+        os.path.realpath(path): (data, path) for data in paths for path in _listed(data, settings, files)
+    }
+    settings_in = cache(partial(for_folder, settings))
     for done, (data, path) in enumerate(chosen.values()):
         if progress:
             progress("Reading recordings", done, len(chosen))
         try:
-            found += [Found(data, path, one) for one in reader.read_all(path, settings, data)]
+            own = settings_in(path.parent, None if path == data else data)
+            found += [Found(data, path, one) for one in reader.read_as(path, own)]
         except (EnoseError, OSError) as error:
             reason = str(error).removeprefix(f"{path}: ")
             if isinstance(error, NoTable) and path != data:
@@ -77,7 +82,7 @@ def _listed(data: Path, settings: ReadSettings, files: Files) -> Iterator[Path]:
     if not data.is_dir():
         yield data
         return
-    labels_file = for_file(settings, data / "any", data).labels_file
+    labels_file = for_folder(settings, data).labels_file
     count = 0
     for path in sorted(_walk(data, files)):
         is_kits = path.suffix == ".bmelabelinfo" and path.with_suffix(".bmerawdata").is_file()

@@ -10,12 +10,13 @@ from enose.sensors.dispersion import SERIES, channel_names, parse
 from enose_host.data.recording import Array, Recording
 
 MIN_STEPS = 8  # fewer evenly spaced numbers than this may be readings, by chance
+AFTER_KEY = re.compile(r"[ (\[_]")
 VOLTS = re.compile(r"([-+]?\d+\.?\d*(e[-+]?\d+)?) ?v?", re.I)
 
 
 def as_scan(table: Recording) -> Recording:
     """Convert a list of points, or a matrix under a row of compensation voltages. Other tables stay."""
-    keys = [re.split(r"[ (\[_]", name.lower())[0] for name in table.channels]
+    keys = [AFTER_KEY.split(name.lower())[0] for name in table.channels]
     if keys.count("usv") == keys.count("ucv") == 1:
         return _from_points(table, keys)
     if len(keys) < MIN_STEPS or len(table.values) < 2 or table.time_s is not None or table.phase is not None:
@@ -26,6 +27,8 @@ def as_scan(table: Recording) -> Recording:
             return table
     else:
         top, body = np.array([_volts(name) for name in table.channels]), table
+        if np.isnan(top[1]):
+            return table
     has_usv = bool(np.isnan(top[0]) or top[0] == 0 and not _is_axis(top))
     if not _is_axis(top[has_usv:]) or has_usv and not _is_monotonic(body.values[:, 0]):
         return table

@@ -19,7 +19,7 @@ def flaws(recordings: Iterable[Recording]) -> list[str]:
     count = 0
     for recording in recordings:
         count += 1
-        values = recording.values
+        values = np.asfortranarray(recording.values)  # a column's sum is then several times faster
         counts = np.isnan(values).sum(axis=0)
         constant = (np.fmax.reduce(values) == np.fmin.reduce(values)) & (len(values) - counts >= STUCK_ROWS)
         missing.update({recording.channels[i]: int(counts[i]) for i in np.flatnonzero(counts)})

@@ -17,7 +17,7 @@ from enose_host.data.importers.text import NOISE, NOT_UTF8
 from enose_host.data.numbers import blank_faults, numbers_or_text
 from enose_host.data.recording import Recording
 from enose_host.data.roles import Column, having
-from enose_host.data.settings import DEFAULTS, NONE, ReadSettings, for_file
+from enose_host.data.settings import DEFAULTS, NONE, ReadSettings, for_folder
 from enose_host.data.table import DataTable, as_text, distinct_names, is_numeric, mapped, run_starts
 from enose_host.durations import parse_ms
 from enose_host.wording import listed
@@ -37,11 +37,13 @@ def read(path: Path | str, settings: ReadSettings = DEFAULTS) -> Recording:
     return found[0]
 
 
-def read_all(
-    path: Path | str, settings: ReadSettings = DEFAULTS, data: Path | None = None
-) -> list[Recording]:
-    """Read a file as one recording for each sheet, device or sitting. `data` is the folder that was named."""
-    settings = for_file(settings, Path(path), data)
+def read_all(path: Path | str, settings: ReadSettings = DEFAULTS) -> list[Recording]:
+    """Read a file as one recording for each sheet, device or sitting."""
+    return read_as(path, for_folder(settings, Path(path).parent))
+
+
+def read_as(path: Path | str, settings: ReadSettings) -> list[Recording]:
+    """Read a file with exactly these settings, and do not look for a settings file."""
     try:
         return from_tables(formats.read(Path(path), settings.sheet), str(path), settings)
     except EnoseError as error:
@@ -85,7 +87,7 @@ def _renamed(table: DataTable, given: tuple[str, ...]) -> DataTable:
 def _parts(table: DataTable, settings: ReadSettings) -> Iterator[DataTable]:
     """Split a table by its column of sittings or devices, and give each sensor of a long table a column."""
     long = long_tables.columns_of(table, settings.sitting_column)
-    columns = roles.assign(table, settings)
+    columns = roles.assign(table, settings) if long or roles.may_have_sittings(table, settings) else {}
     splits = [name for name in having(columns, "sitting") if not long or name not in long.keys]
     for part in _split(table, splits[0], columns[splits[0]].is_stated) if splits else [table]:
         if long:

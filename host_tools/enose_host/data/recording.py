@@ -50,9 +50,8 @@ class Recording:
         if "usv" in self.channels:
             check_grid(channels, self.channels, self.source)
         present, values = self.channels, self.values
-        wanted = set(map(channel_key, channels))
         for name, column in self.other_numbers.items():
-            if channel_key(name) in wanted and name not in present:
+            if name not in present and channel_key(name) in map(channel_key, channels):
                 present, values = (*present, name), np.c_[values, column]
         places = columns(list(channels), present, self.source)
         return replace(self, channels=tuple(channels), values=np.ascontiguousarray(values[:, places]))
@@ -92,7 +91,8 @@ class Recording:
     def rows_in(self, phase: str) -> Array:
         """Return the complete rows of one phase. Without phases, every row is a sample."""
         chosen = np.full(len(self.values), phase == "sample") if self.phase is None else self.phase == phase
-        chosen &= ~np.isnan(self.values).any(axis=1)
+        if (gaps := np.isnan(self.values)).any():
+            chosen &= ~gaps.any(axis=1)
         return self.values if chosen.all() else self.values[chosen]
 
     @cached_property

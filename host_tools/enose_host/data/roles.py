@@ -46,6 +46,12 @@ def assign(table: DataTable, settings: ReadSettings) -> dict[str, Column]:
     return columns
 
 
+def may_have_sittings(table: DataTable, settings: ReadSettings) -> bool:
+    """A quick test, which spares most tables a first round of `assign`."""
+    kinds = {*map(names.role, table.columns), *table.roles.values()}
+    return bool(settings.sitting_column or kinds & {"sitting", "device"})
+
+
 def of_channels(channels: Sequence[str]) -> dict[str, Column]:
     """Return the roles of columns of numbers that have nothing but their names."""
     table = DataTable(dict.fromkeys(channels, np.empty(0)), np.empty(0))

@@ -81,13 +81,14 @@ def load(path: Path) -> ReadSettings:
     return replace(settings, file=str(path))
 
 
-def for_file(settings: ReadSettings, file: Path, data: Path | None = None) -> ReadSettings:
-    """Add the nearest settings file, from the file's folder up to the folder that holds `data`.
+def for_folder(settings: ReadSettings, start: Path, data: Path | None = None) -> ReadSettings:
+    """Add the nearest settings file, from the folder `start` up to the folder that holds `data`.
 
-    For a file that is named alone, that is its own folder and the next one up.
+    `data` is the folder that was named. For a file that is named alone, the search goes one folder up.
     """
-    depth = len(file.relative_to(data).parts) if data and data != file else 1
-    folders = Path(os.path.abspath(file)).parents[: depth + 1]
+    depth = len(start.relative_to(data).parts) if data else 0
+    start = Path(os.path.abspath(start))
+    folders = [start, *start.parents[: depth + 1]]
 
     def nearest(name: str) -> Path | None:
         return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -47,6 +48,7 @@ class UnknownUnit(EnoseError):
     """A column of times could be in seconds or in milliseconds."""
 
 
+@lru_cache(8192)
 def named_unit(name: str) -> float | None:
     """Return the unit in a name such as `time_ms`, in seconds."""
     return next(

@@ -14,6 +14,7 @@ from enose_host.data.importers import (
     json_lines,
     layout,
     pairs,
+    plain,
     text,
 )
 from enose_host.data.importers.rows import Collector
@@ -116,6 +117,9 @@ def _text(path: Path) -> DataTable:
 
 
 def _from_blocks(path: Path, head: Block, rest: Iterable[Block]) -> DataTable:
+    size, is_capture = path.stat().st_size, path.suffix.lower() in CAPTURES
+    if size == len(head.data) and not is_capture and (whole := plain.read(head)):
+        return whole
     first_lines = head.lines()
     sample = text.sample(first_lines)
     if wrapping := Wrapping(sample):
@@ -123,7 +127,6 @@ def _from_blocks(path: Path, head: Block, rest: Iterable[Block]) -> DataTable:
     by_header = (one for one in (influx, home_assistant) if one.matches(first_lines))
     by_rows = (one for one in (json_lines, indexed, pairs) if one.matches(sample))
     importer = next(chain(by_header, by_rows), None)
-    size, is_capture = path.stat().st_size, path.suffix.lower() in CAPTURES
     if not (wrapping or importer):
         return delimited.read(head, first_lines, iter(rest), size, is_capture)
     if size > MAX_MEMORY_BYTES:

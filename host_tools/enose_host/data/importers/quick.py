@@ -13,6 +13,7 @@ from enose_host.data.importers.text import Block
 from enose_host.data.names import role
 
 LARGE_BYTES = 4 << 20  # below this, loading pyarrow takes longer than it saves
+CHUNK_BYTES = 1 << 21  # what one thread of pyarrow parses
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?")
 Parser = Callable[[bytes], list[Array]]  # raises ValueError for a block with any flaw
 
@@ -84,11 +85,12 @@ def _arrow_parser(collector: Collector) -> Parser:
         return pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
 
     kinds = {str(place): kind(place) for place in range(collector.width)}
-    reading = csv.ReadOptions(column_names=list(kinds), block_size=1 << 21)
+    reading = csv.ReadOptions(column_names=list(kinds), block_size=CHUNK_BYTES)
     parsing = csv.ParseOptions(delimiter=collector.separator)
     converting = csv.ConvertOptions(column_types=kinds, decimal_point=collector.numbers.decimal)
 
     def parse(data: bytes) -> list[Array]:
+        reading.use_threads = len(data) > CHUNK_BYTES
         table = csv.read_csv(pyarrow.py_buffer(data), reading, parsing, converting).combine_chunks()
         return [as_array(column.chunk(0)) for column in table.columns]
 
