@@ -23,7 +23,10 @@ def command(
         typer.Argument(metavar="MODEL|DATA...", help="A model, or folders and files of recordings."),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Plot the recordings.")] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Plot the recordings. A .png, .svg or .pdf file works too."),
+    ] = None,
     write_settings: Annotated[
         Path | None,
         typer.Option(
@@ -70,7 +73,7 @@ def _show_data(
     if not found.files.recordings:
         raise EnoseError(f"found no recordings in {listed(map(str, paths))}")
     if plot:
-        from enose_host.data.plot import save
+        from enose_host.api.data_plot import save
 
         save(found.found, plot)
         note(f"Wrote {plot}")

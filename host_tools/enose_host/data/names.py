@@ -21,6 +21,7 @@ NUMBERED = r"( ?(\d+|no|nr|num|number|idx|index|count))?"
 ROLES = {
     "label": r"(label|class)( name)?",
     "phase": r"phase",
+    "note": r"notes?",
     "date": r"date",
     "time": rf"(date ?time|time ?stamp|time|elapsed|unix|epoch|ts)( time| ?stamp)?"
     rf"( (in )?({UNIT}|utc|local|iso|unix))?|(t|step) ({UNIT})|millis|ms|seconds|minutes|hours"

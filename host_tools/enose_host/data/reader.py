@@ -18,7 +18,15 @@ from enose_host.data.numbers import blank_faults, numbers_or_text
 from enose_host.data.recording import Recording
 from enose_host.data.roles import Column, having
 from enose_host.data.settings import DEFAULTS, NONE, ReadSettings, for_folder
-from enose_host.data.table import DataTable, as_text, distinct_names, is_numeric, mapped, run_starts
+from enose_host.data.table import (
+    DataTable,
+    as_text,
+    distinct_names,
+    is_numeric,
+    mapped,
+    run_starts,
+    unguarded,
+)
 from enose_host.durations import parse_ms
 from enose_host.wording import listed
 
@@ -122,7 +130,7 @@ def _recording(table: DataTable, source: str, settings: ReadSettings) -> Recordi
     phase, cycles = _phase(table, columns, settings)
     labels, ids = _text(table, columns, "label"), _text(table, columns, "id")
     numeric = {name: column for name, column in table.columns.items() if is_numeric(column)}
-    hidden = [*having(columns, "time", "label", "id", "phase"), *table.unnamed]
+    hidden = [*having(columns, "time", "label", "id", "phase", "note"), *table.unnamed]
     channels = [name for name in numeric if name not in hidden]
     _check_texts(table, columns, channels)
     recording = Recording(
@@ -133,6 +141,7 @@ def _recording(table: DataTable, source: str, settings: ReadSettings) -> Recordi
         phase=phase,
         row_labels=labels,
         row_ids=cycles if ids is None else ids,
+        row_notes=_notes(table, columns),
         notes=tuple(filter(None, [*table.notes, phases.remarks_note(table, phase is not None)])),
         unnamed_columns=0 if table.has_header else len(numeric),
         other_numbers={name: numeric[name] for name in hidden if name in numeric},
@@ -155,7 +164,7 @@ def _phase(
     """Return each row's phase, and its cycle where marker lines give one."""
     if settings.phase_column == NONE:
         return None, None
-    for name in [] if having(columns, "phase") else having(columns, "text", "status", "counter"):
+    for name in [] if having(columns, "phase") else having(columns, "text", "note", "status", "counter"):
         if not columns[name].is_stated and phases.holds_phases(table.columns[name], settings.markers):
             columns[name] = Column("phase", "it holds the names of phases")
             break
@@ -187,6 +196,11 @@ def _text(table: DataTable, columns: dict[str, Column], role: str) -> Array | No
     return column if np.all(runs == column[starts]) else np.repeat(runs, lengths)
 
 
+def _notes(table: DataTable, columns: dict[str, Column]) -> Array | None:
+    found = [name for name in having(columns, "note") if names.role(name) == "note"]
+    return as_text(table.columns[found[0]]) if found else None
+
+
 def _is_typed_once(runs: Array, lengths: Array) -> bool:
     """Say whether each label stands only on its first row, as in merged cells, and differs from the last."""
     typed = runs[::2]
@@ -198,7 +212,7 @@ def _clean(cell: str) -> str:
     """An accent may be one character or two, as macOS writes it. A spreadsheet may write class 1 as 1.0."""
     if "\ufffd" in cell:
         raise EnoseError(NOT_UTF8)
-    cell = " ".join(NOISE.sub("", normalize("NFC", cell)).split())
+    cell = " ".join(NOISE.sub("", normalize("NFC", unguarded(cell))).split())
     return cell.removesuffix(".0") if cell.removesuffix(".0").isdecimal() else cell
 
 

@@ -28,6 +28,7 @@ class Recording:
     phase: Array | None = None  # names from PHASES
     row_labels: Array | None = None  # the label column; "" where empty
     row_ids: Array | None = None  # the column that tells recordings apart
+    row_notes: Array | None = None  # the note column; "" where empty
     notes: tuple[str, ...] = ()  # what the reader passed over
     unnamed_columns: int = 0  # how many its file has, where that has no header
     whole: "Recording | None" = None  # the labelled file that `enose_host.read` cut this from
@@ -81,7 +82,7 @@ class Recording:
             )
 
     def take(self, rows: slice | Array) -> "Recording":
-        names = ("values", "time_s", "phase", "row_labels", "row_ids")
+        names = ("values", "time_s", "phase", "row_labels", "row_ids", "row_notes")
         arrays = {name: getattr(self, name)[rows] for name in names if getattr(self, name) is not None}
         return replace(self, other_numbers={n: one[rows] for n, one in self.other_numbers.items()}, **arrays)
 

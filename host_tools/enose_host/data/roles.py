@@ -25,7 +25,7 @@ MAX_CODES = 50  # a column of numbers with more values than this is no list of c
 class Column:
     """What a column is, and why."""
 
-    role: str  # sensor, climate, time, label, target, counter, status, id, phase, sitting or text
+    role: str  # sensor, climate, time, label, target, counter, status, id, phase, sitting, note or text
     reason: str = "by its name"
     is_stated: bool = False  # by the user, so its values cannot change the role
     is_guess: bool = False  # a label that gives way to the folders
@@ -84,7 +84,10 @@ def label_candidates(table: DataTable, columns: dict[str, Column]) -> tuple[str,
 def _by_names(table: DataTable) -> dict[str, Column]:
     kinds = zip(table.columns, names.roles(list(table.columns)), strict=True)
     sensors = set(names.smell_channels(list(table.columns)))
-    return {name: _by_name(name, kind, name in sensors, table) for name, kind in kinds}
+    columns = {name: _by_name(name, kind, name in sensors, table) for name, kind in kinds}
+    if having(columns, "note") and (strength := table.find("strength")):
+        columns[strength] = Column("note", "it is the strength that belongs to each note")
+    return columns
 
 
 def _by_name(name: str, kind: str, is_sensor: bool, table: DataTable) -> Column:

@@ -1,5 +1,6 @@
 """The table that every importer gives."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -74,6 +75,11 @@ def as_text(column: Array) -> Array:
     values, places = np.unique(column, return_inverse=True)
     texts = ["" if np.isnan(value) else str(value).removesuffix(".0") for value in values]
     return np.array(texts, object)[places]
+
+
+def unguarded(cell: str) -> str:
+    """Remove the quote that stops a spreadsheet from running a text such as `+2 racks` as a formula."""
+    return re.sub(r"^'(?=\s*[-=+@])", "", cell)
 
 
 def run_starts(column: Array) -> Array:

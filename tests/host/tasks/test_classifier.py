@@ -10,7 +10,7 @@ from enose_host.tasks.classifier import leaks
 from enose_host.tasks.classifier.evaluation import evaluate
 from enose_host.training import recipes
 from enose_host.training.job import Job
-from support import enose, smells
+from support import enose, reports, smells
 
 RECIPE = recipes.load("paper-knn")
 LEVELS = {"lemon": 0, "mint": 1, "smoke": 2}
@@ -122,7 +122,7 @@ def test_the_command_scores_and_reports_a_mislabelled_recording(tmp_path):
     page = (tmp_path / "r.html").read_text()
     assert "stray.csv" in page.partition("look mislabelled")[2]
     assert hostile not in page
-    assert page.count('src="data:image/png') == page.count("src=") == 5
+    assert reports.readable_plots(page) == 5
 
 
 def test_a_model_whose_verdicts_are_mostly_wrong_is_warned_of():

@@ -1,16 +1,21 @@
 """The curve as a user meets it."""
 
+import csv
 import json
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import enose_host
 from enose.errors import EnoseError
+from enose_host.data import reader
 from enose_host.tasks.curve import notes
-from support import enose
+from support import enose, reports
 from support.cures import changed, correlation, cure
 
 SMOKY = ["--recipe", "barn", "--interference-every", "6h"]
@@ -70,7 +75,8 @@ def test_the_report_has_every_part_and_keeps_the_notes_as_text(folder):
     rated = [
         f'{h},{later.stage[h * 60]},"<b>sweet</b>, $x",{later.odour[h * 60]:.0f}' for h in range(3, 168, 9)
     ]
-    (folder / "notes.csv").write_text("\n".join(["Hours,Stage,Notes,Strength", *rated]))
+    others = ["-300,older stage,older cure,1", "50,,'+2 racks,"]
+    (folder / "notes.csv").write_text("\n".join(["Hours,Stage,Notes,Strength", *rated, *others]))
     options = ["--test", "1.csv", "--notes", "notes.csv", "--report", "cure.html"]
     barn, paper = enose("evaluate", "0.csv", *SMOKY, *options, cwd=folder).stdout.splitlines()[1:3]
     assert float(barn.split()[-2]) > 0.98 > float(paper.split()[-2]) and float(barn.split()[-1]) > 0.7
@@ -78,7 +84,59 @@ def test_the_report_has_every_part_and_keeps_the_notes_as_text(folder):
     for part in ("Raw channels", "Spectra", "Contribution", "Loading of", "After ICA", "spells of smoke"):
         assert part in page
     assert "Hindsight uses later rows" in page and "The stages are the curer" in page
-    assert "&lt;b&gt;sweet" in page and "<b>" not in page and page.count("<img") == 4
+    assert "&lt;b&gt;sweet" in page and "<b>" not in page and reports.readable_plots(page) == 4
+    assert "Left out 1 note" in page and "older" not in re.sub(r'base64,[^"]*', "", page)
+    assert ">+2 racks<" in page and ">colour-fixing</text>" in reports.plots(page)[0]
+
+
+def download(path, remarks):
+    """A cure as the monitor gives it. `remarks` has the note and the strength of some rows."""
+    whole = cure("samples")
+    log, stages = whole.log.take(slice(None, None, 7)), whole.stage[::7]
+    times = np.datetime_as_string(log.time_s.astype("datetime64[s]"), "ms", "UTC")
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["time", "phase", *log.channels, "label", "note", "strength"])
+        for row, values in enumerate(log.values.round(3)):
+            stage = stages[row].replace("stem", "'+stem") if row > 5 else ""
+            writer.writerow([times[row], "sample", *values, stage, *remarks.get(row, ("", ""))])
+    return log
+
+
+REMARKS = st.tuples(
+    st.sampled_from(["", "12", "mean", "'=1+1", 'hay, "sweet"', "two\nlines", "a;b;c", "干草", "t=3"]),
+    st.sampled_from(["", 2, 3.5]),
+)
+
+
+@settings(max_examples=25)
+@given(st.dictionaries(st.sampled_from([0, 1, 30, 500, 958, 959]), REMARKS))
+def test_notes_in_a_log_are_never_channels_and_lose_no_row(tmp_path_factory, remarks):
+    path = tmp_path_factory.getbasetemp() / "download.csv"
+    log, found = download(path, remarks), reader.read(path)
+    assert found.channels == log.channels and np.array_equal(found.values, log.values.round(3))
+    assert not found.notes and {row: found.row_notes[row] for row in remarks} == {
+        row: note for row, (note, _) in remarks.items()
+    }
+
+
+def test_a_cure_from_the_monitor_trains_and_reports_as_it_is(tmp_path):
+    log = download(tmp_path / "cure.csv", {60: ("'+2 racks", 2), 300: ("", 4), 600: ("hay", 3)})
+    for recipe in ("stages", "normal"):
+        assert set(enose_host.train(tmp_path / "cure.csv", recipe=recipe).channels) <= set(log.channels)
+    found = enose_host.evaluate(tmp_path / "cure.csv", recipe="barn")
+    assert found.methods[0]["r_curer"] is not None
+    assert [(note["note"], note["stage"], note["strength"]) for note in found.scores["cure_notes"]] == [
+        ("", "yellowing", None),
+        ("+2 racks", "", 2),
+        ("", "", 4),
+        ("", "colour-fixing", None),
+        ("hay", "", 3),
+        ("", "+stem-drying", None),
+    ]
+    (tmp_path / "notes.csv").write_text("hours,note\n900,tar\n")
+    with pytest.raises(EnoseError, match="has no note from the time of"):
+        enose_host.evaluate(tmp_path / "cure.csv", recipe="barn", notes=tmp_path / "notes.csv")
 
 
 def test_a_report_says_what_it_lacks(tmp_path):
@@ -110,7 +168,7 @@ def test_without_a_test_log_the_scores_say_so():
 )
 def test_notes_as_people_save_them(tmp_path, text):
     (tmp_path / "notes.csv").write_text(text)
-    first, second = notes.read(tmp_path / "notes.csv", 1_782_885_600, 168)
+    first, second = notes.read(tmp_path / "notes.csv", 1_782_885_600)
     assert (first.hours, first.words, first.strength, second.hours, second.words) == (
         2,
         "grass",
@@ -124,7 +182,7 @@ def test_notes_that_are_mostly_prose(tmp_path):
     (tmp_path / "notes.csv").write_text(
         "time,note\n2026-07-01 08:00,grass in 2 of 3 racks\n2026-07-02 08:00,hay\n"
     )
-    assert notes.read(tmp_path / "notes.csv", 1_782_885_600, 168)[0].words == "grass in 2 of 3 racks"
+    assert notes.read(tmp_path / "notes.csv", 1_782_885_600)[0].words == "grass in 2 of 3 racks"
 
 
 @pytest.mark.parametrize(
@@ -133,14 +191,14 @@ def test_notes_that_are_mostly_prose(tmp_path):
         ("", "needs a header"),
         ("hours,note\n", "must have 1 to 1000 notes"),
         ("hours,note\nsoon,hay\n", "line 2 has the text 'soon' in the number column"),
-        ("hours,note\n3,hay\n900,tar\n", "line 3 has no time within a day"),
+        ("hours,note\n3,hay\n,tar\n", "line 3 has no time"),
         ("hours,note\n3,hay, sweet\n", "line 2 has too many cells"),
     ],
 )
 def test_bad_notes_are_refused(tmp_path, text, message):
     (tmp_path / "notes.csv").write_text(text)
     with pytest.raises(EnoseError, match=message):
-        notes.read(tmp_path / "notes.csv", 0, 168)
+        notes.read(tmp_path / "notes.csv", 0)
 
 
 @pytest.mark.parametrize(
@@ -155,4 +213,4 @@ def test_bad_notes_are_refused(tmp_path, text, message):
 )
 def test_notes_may_have_titles_units_and_a_spreadsheets_dates(tmp_path, text):
     (tmp_path / "notes.csv").write_text(text)
-    assert notes.read(tmp_path / "notes.csv", 1_782_885_600, 168) == [notes.Note(2, "grass", "", 1.5)]
+    assert notes.read(tmp_path / "notes.csv", 1_782_885_600) == [notes.Note(2, "grass", "", 1.5)]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import enose_host
-from support import enose
+from support import enose, reports
 from support.usual_air import cure, model
 
 
@@ -45,6 +45,7 @@ def test_evaluate_lists_each_alarm_and_the_unusual_share_of_each_label(tmp_path)
     assert 0 < alarm["from_h"] - (bad.fault_s - bad.log.time_s[0]) / 3600 < 6 and alarm["to_h"] > 167
     assert found.labels == {"good": 0, "<rot>": pytest.approx(0.97, abs=0.03)}
     found.save_report(tmp_path / "r.html")
+    assert reports.readable_plots((tmp_path / "r.html").read_text()) == 1
     assert "&lt;rot&gt;" in (tmp_path / "r.html").read_text() and list(found.figures) == [
         "The score over each run"
     ]

@@ -9,6 +9,7 @@ import pytest
 
 import enose_host
 from enose.errors import EnoseError
+from support import reports
 from support.processes import RIPENING, one_after_another, ripening, share_right
 
 START_S = 1_782_885_600
@@ -122,7 +123,7 @@ def test_evaluate_holds_out_whole_logs_and_the_clock_fails_at_other_speeds(tmp_p
     assert np.sum(found.confusion) == 800 and np.trace(found.confusion) == round(800 * found.accuracy)
     assert json.loads(json.dumps(found.scores, allow_nan=False))["stages"] == list(RIPENING)
     found.save_report(tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text().count("<img") == 2
+    assert reports.readable_plots((tmp_path / "report.html").read_text()) == 2
 
 
 def test_evaluate_names_a_copied_log_and_a_new_stage():

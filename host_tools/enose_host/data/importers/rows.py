@@ -17,7 +17,7 @@ from enose_host.data.table import DataTable, NoTable, Remark, distinct_names
 from enose_host.wording import counted
 
 CHUNK_CELLS = 50_000
-TEXT_ROLES = ("label", "phase", "id", "date")
+TEXT_ROLES = ("label", "phase", "id", "date", "note")
 MAX_TORN_SHARE = 0.1
 SUMMARY = re.compile(
     r"(grand )?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|st\.?d\.?(ev)?|sd", re.I
@@ -43,7 +43,7 @@ class Collector:
         counting = (
             i
             for i, n in enumerate(found.names)
-            if (n or found.numeric[i]) and (i not in texts or role(n) != "smell")
+            if (n or found.numeric[i]) and (i not in texts or role(n) not in ("smell", "note"))
         )
         self.needed = 1 + max(counting, default=0) if self.places else 1
         cells = [row[i] for row in found.sample for i in self.places if i < len(row) and self.numeric[i]]

@@ -11,8 +11,8 @@ from enose_host.tasks import page
 from enose_host.tasks.curve.evaluation import CurveFindings, CurveTrial
 from enose_host.tasks.curve.job import CurveJob
 from enose_host.tasks.curve.logs import FEWEST_ROWS, steps_ms
-from enose_host.tasks.curve.report import PAST, SMOKE
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import GREY, ORANGE, Plot
 
 
 def analyse(trials: list[CurveTrial], settings: object, job: CurveJob) -> CurveFindings:
@@ -42,11 +42,11 @@ def _hindsight(trial: CurveTrial, rhythm_h: float) -> Array | None:
 
 
 def _smoke(trial: CurveTrial, spells: list[tuple[float, float]], job: CurveJob) -> Section:
-    drawn = page.figure(9, 2.8)
-    axes = drawn.subplots()
+    plot = Plot(9, 2.6)
+    [axes] = plot.panels
     for start_h, end_h in spells:
-        axes.axvspan(start_h, end_h, color=SMOKE, alpha=0.35, linewidth=1)
-    axes.plot(trial.hours, trial.climate, color=PAST, linewidth=1)
+        axes.axvspan(start_h, end_h, color=GREY, alpha=0.35, linewidth=1)
+    axes.plot(trial.hours, trial.climate, color=ORANGE, linewidth=1)
     axes.set(xlabel="hours", ylabel="climate, in odour units", xlim=(0, trial.hours[-1]))
     words = "The line is what barn took out for the climate. "
     if job.interference_ms:
@@ -57,5 +57,5 @@ def _smoke(trial: CurveTrial, spells: list[tuple[float, float]], job: CurveJob) 
         words += f" They came every {np.median(np.diff(spells, axis=0)[:, 0]):.1f} hours, as a median."
     times = [[number, f"{start:.1f}", f"{end:.1f}"] for number, (start, end) in enumerate(spells, 1)]
     table = page.table(["Spell", "From hour", "To hour"], times) if spells else ""
-    picture = page.picture(drawn, "Spells of smoke, and the climate's part")
+    picture = page.picture(plot, "Spells of smoke, and the climate's part")
     return Section("Smoke and weather", [picture, page.text(words), table])

@@ -10,9 +10,9 @@ from enose_host.data.recording import Array, Recording
 from enose_host.methods.dms import cropping
 from enose_host.tasks import page
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import BLUE, Plot
 
 MOST_CLASSES = 12
-ACROSS = 4
 IONS = {"pos": "positive ions", "neg": "negative ions", "ucv": "ions", "": "ions"}
 
 
@@ -55,12 +55,11 @@ class PlotAxes:
         self.x_kept = self.x[[kept[0] - part[0], kept[1] - part[0] - 1]]
         self.y_kept = self.y[[crop["first"], crop["last"] - 1]]
 
-    def draw(self, axes: Axes, values: Array, title: str) -> None:
-        axes.pcolormesh(self.x, self.y, values)
+    def draw(self, axes: Axes, values: Array) -> None:
+        axes.pcolormesh(self.x, self.y, values, cmap="Blues", rasterized=True)
         corner, size = (self.x_kept[0], self.y_kept[0]), (*np.diff(self.x_kept), *np.diff(self.y_kept))
-        axes.add_patch(Rectangle(corner, *size, fill=False, color="white"))
+        axes.add_patch(Rectangle(corner, *size, fill=False, color="red"))
         axes.set(xlabel=self.x_name, ylabel=self.y_name)
-        axes.set_title(title, fontsize=10)
 
 
 def _plots(scans: list[Recording], views: list[PlotAxes]) -> Section:
@@ -69,50 +68,49 @@ def _plots(scans: list[Recording], views: list[PlotAxes]) -> Section:
     parts = [
         page.text(
             f"The mean scan of {'each class' if labels == every else f'the first {len(labels)} classes'}, as "
-            "the cube root of the current. The white box is the crop."
+            "the cube root of the current. The red box is the crop."
         )
     ]
-    across = min(ACROSS, len(labels))
-    down = -(-len(labels) // across)
     for view in views:
-        drawn = page.figure(9, 0.4 + 2.3 * down)
-        drawn.suptitle(view.ions.capitalize())
-        for place, label in enumerate(labels, 1):
+        plot = Plot(9, 2.1, labels, across=(4, 2))
+        for axes, label in zip(plot.panels, labels, strict=True):
             mean = np.mean([s.exposure[:, slice(*view.part)] for s in scans if s.label == label], axis=0)
-            view.draw(drawn.add_subplot(down, across, place), np.cbrt(np.abs(mean - np.median(mean))), label)
-        parts.append(page.picture(drawn, f"The dispersion plot of each class's {view.ions}"))
+            view.draw(axes, np.cbrt(np.abs(mean - np.median(mean))))
+        picture = page.picture(plot, f"The dispersion plot of each class's {view.ions}")
+        parts += [page.text(f"{view.ions.capitalize()}:"), picture]
     return Section("Dispersion plots", parts)
 
 
 def _crop(scans: list[Recording], crop: Table, views: list[PlotAxes]) -> Section:
-    drawn = page.figure(9, 3.2)
-    *sides, rows = drawn.subplots(1, len(views) + 1, sharey=True)
+    plot = Plot(
+        9, 2.6, [*(f"Entropy of {view.ions}" for view in views), "Entropy of each row"], across=(3, 1)
+    )
+    *sides, rows = plot.panels
     maps = [cropping.entropy_map(scans, view.part, crop["noise"]) for view in views]
     for axes, view, entropy in zip(sides, views, maps, strict=True):
-        view.draw(axes, np.sqrt(entropy), f"Entropy of {view.ions}")
+        view.draw(axes, np.sqrt(entropy))
     rows.plot(np.sum(maps, axis=(0, 2)), views[0].y)
     rows.axhspan(*views[0].y_kept, alpha=0.15)
-    rows.set(xlabel="Entropy of the row (nats)")
+    rows.set(xlabel="nats", ylabel=views[0].y_name, ylim=sides[0].get_ylim())
     words = (
         "Entropy is high where the ions have separated and still stand clear of the noise. This crop is that "
         "of all the scans; each fold learns its own from its training scans."
     )
     kept = [(v.ions, "{:g} to {:g}".format(*v.y_kept), "{:g} to {:g}".format(*v.x_kept)) for v in views]
     listed = page.table(("Kept", views[0].y_name, views[0].x_name), kept)
-    return Section("Entropy crop", [page.text(words), page.picture(drawn, "Entropy, and the crop"), listed])
+    return Section("Entropy crop", [page.text(words), page.picture(plot, "Entropy, and the crop"), listed])
 
 
 def _scores(splits: Scores, notes: list[str]) -> Section:
-    drawn = page.figure(9, 3.2)
-    sides = drawn.subplots(1, len(splits), sharex=True, sharey=True, squeeze=False)[0]
-    for axes, (split, scores) in zip(sides, splits.items(), strict=True):
+    plot = Plot(9, 2.6, list(splits), across=(2, 1))
+    for axes, scores in zip(plot.panels, splits.values(), strict=True):
         for place, folds in enumerate(scores.values()):
             spread = np.linspace(-0.2, 0.2, len(folds))
-            axes.plot(100 * np.array(folds), place + spread, "o", color="C0", alpha=0.5, markersize=4)
+            axes.plot(100 * np.array(folds), place + spread, "o", color=BLUE, alpha=0.5, markersize=4)
             axes.plot(100 * np.mean(folds), place, "|", color="black", markersize=16)
         axes.set_yticks(range(len(scores)), list(scores))
-        axes.set(title=split, xlabel="Named right (%)", ylim=(len(scores) - 0.5, -0.5), xlim=(-2, 102))
+        axes.set(xlabel="Named right (%)", ylim=(len(scores) - 0.5, -0.5), xlim=(-2, 102))
     header, *rows = table(splits)
     words = "Percent of held-out scans named right: the mean and deviation of the folds, which are the dots."
-    parts = [page.text(words), page.table(header, rows), page.picture(drawn, "Each fold's score")]
+    parts = [page.text(words), page.table(header, rows), page.picture(plot, "Each fold's score")]
     return Section("Classifiers compared", parts + [page.warning(note) for note in notes])

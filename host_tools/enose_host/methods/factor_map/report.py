@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.ticker import MaxNLocator
 
 from enose.model.stages.posterior_odds import PosteriorOdds
 from enose_host.data.prediction import Judge
@@ -15,14 +16,13 @@ from enose_host.methods.factor_map.settings import Settings
 from enose_host.tasks import page
 from enose_host.tasks.interface import Findings, Trial
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import LINE_IN, Plot
 from enose_host.training.job import Job
+from enose_host.wording import listed
 
 MAPS = "Factor maps"
-MAPS_A_ROW = 5
-MAX_NAMED_CHANNELS = 20
 MAX_COLUMNS = 8  # of the table of odds; with more classes, it shows each one's nearest rival
 MAX_LEGEND = 12
-NAME_LETTERS = 24
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,12 @@ def _maps(fitted: FactorMaps, example: Recording) -> Section:
         return Section("Factor maps", [page.text("The exposures have one row, so only levels are compared.")])
     origin = "the onset" if fitted.traces.stage["weights"] is not None else "the start"
     step = fitted.traces.stage["width"] * ((example.period_ms or 0) / 1000 or 1)
-    drawn = page.figure(9, 2.8)
-    axes = drawn.subplots()
+    plot = Plot(9, 2.6)
+    [axes] = plot.panels
     for number, profile in enumerate(profiles.T, 1):
         axes.plot(np.arange(len(profile)) * step, profile, label=f"factor {number}")
     axes.set(xlabel=f"{'seconds' if example.period_ms else 'rows'} from {origin}", ylabel="profile")
-    drawn.legend(loc="outside right upper", frameon=False)
+    plot.take_legend(axes)
     tried = [
         (one.profiles.shape[1], f"{one.loss:.3f}", "none" if one.accuracy is None else f"{one.accuracy:.1%}")
         for one in fitted.tried
@@ -89,16 +89,17 @@ def _maps(fitted: FactorMaps, example: Recording) -> Section:
             f"{len(fitted.classes)} training recordings alone."
         ),
         page.table(("p", "Validation loss", "Validation accuracy"), tried) if fitted.folds else "",
-        page.picture(drawn, "The time profiles"),
+        page.picture(plot, "The time profiles"),
         page.text(
-            "Each class's mean map. Time runs down through each factor in turn, and each column is a "
-            "channel. Red rises from the start level and blue falls; each channel has its own scale."
+            "Each class's mean map. Time runs down through each factor in turn. Red rises from the start "
+            "level, and blue falls. Each column is one channel, with its own scale: "
+            f"{listed(f'{name} ({n})' for n, name in enumerate(example.channels, 1))}."
         ),
-        _draw_maps(maps, fitted, example.channels, "Each class's mean abstract odour factor map"),
+        _draw_maps(maps, fitted, "Each class's mean abstract odour factor map"),
     ]
     if 1 < len(maps) <= MAX_COLUMNS:
         words = "Each map less the mean of them all, which shows where look-alikes differ."
-        parts += [page.text(words), _draw_maps(maps - maps.mean(axis=0), fitted, example.channels, words)]
+        parts += [page.text(words), _draw_maps(maps - maps.mean(axis=0), fitted, words)]
     return Section("Factor maps", parts)
 
 
@@ -110,30 +111,19 @@ def _mean_maps(fitted: FactorMaps) -> Array:
     return np.einsum("tp,npk->nptk", profiles, products).reshape(len(means), -1, logs.shape[2])
 
 
-def _draw_maps(maps: Array, fitted: FactorMaps, channels: tuple[str, ...], description: str) -> str:
-    bins, factors = fitted.windows[0].profiles.shape
+def _draw_maps(maps: Array, fitted: FactorMaps, description: str) -> str:
+    factors = fitted.windows[0].profiles.shape[1]
     maps = maps / (np.abs(maps).max(axis=(0, 1)) + peers.TINY)
-    columns = min(len(maps), MAPS_A_ROW)
-    rows = -(-len(maps) // columns)
-    drawn = page.figure(min(9, 1.5 + 2.5 * columns), 1.2 + rows * (2.2 if rows < 3 else 1.4))
-    grid = drawn.subplots(rows, columns, squeeze=False).ravel()
-    for index, (axes, label, one) in enumerate(zip(grid, fitted.labels, maps, strict=False)):
-        image = axes.imshow(one, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
-        axes.set_title(label[:NAME_LETTERS], fontsize=9)
-        axes.hlines(np.arange(1, factors) * bins - 0.5, -0.5, len(channels) - 0.5, "black", linewidth=0.5)
-        axes.set(xticks=[], yticks=[])
-        if index % columns == 0:
-            axes.set_yticks(
-                (np.arange(factors) + 0.5) * bins, [f"factor {n + 1}" for n in range(factors)], size=8
-            )
-        if index >= len(maps) - columns and len(channels) <= MAX_NAMED_CHANNELS:
-            axes.set_xticks(
-                range(len(channels)), [name[:NAME_LETTERS] for name in channels], rotation=90, size=8
-            )
-    for axes in grid[len(maps) :]:
-        axes.remove()
-    drawn.colorbar(image, ax=grid[:columns].tolist(), label="share of the largest")
-    return page.picture(drawn, description)
+    plot = Plot(9, 1 + 2 * LINE_IN * factors, fitted.labels, across=(5, 2))
+    extent = (0.5, maps.shape[2] + 0.5, factors + 0.5, 0.5)
+    for axes, one in zip(plot.panels, maps, strict=True):
+        axes.imshow(
+            one, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest", extent=extent
+        )
+        axes.hlines(np.arange(1, factors) + 0.5, *extent[:2], "black", linewidth=0.5)
+        axes.set(yticks=range(1, factors + 1), ylabel="factor")
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    return page.picture(plot, description)
 
 
 def _odds(folds: list[MapFold]) -> Section:
@@ -198,22 +188,17 @@ def _peers(folds: list[MapFold]) -> Section:
 
 
 def _draw_scores(answers: dict[str, peers.Answer], names: Array, training: int) -> str:
-    drawn = page.figure(9, 7)
+    plot = Plot(9, 3, list(answers), across=(2, 1))
     labels, held = np.unique(names), np.arange(len(names)) >= training
     colours = colormaps["tab10" if len(labels) <= 10 else "tab20"]
-    for axes, (method, answer) in zip(drawn.subplots(2, 2).ravel(), answers.items(), strict=True):
+    for axes, answer in zip(plot.panels, answers.values(), strict=True):
         dots = []
         for index, label in enumerate(labels):
             colour, own = colours(index % colours.N), names == label
-            dots.append(axes.scatter(*answer.points[own & ~held].T, s=12, color=colour))
-            axes.scatter(*answer.points[own & held].T, s=45, facecolor="none", edgecolor=colour)
-        axes.set(title=method, xlabel=answer.axes[0], ylabel=answer.axes[1])
+            x, y = answer.points.T
+            dots.append(axes.scatter(x[own & ~held], y[own & ~held], s=12, color=colour))
+            axes.scatter(x[own & held], y[own & held], s=45, facecolor="none", edgecolor=colour)
+        axes.set(xlabel=answer.axes[0], ylabel=answer.axes[1])
     if len(labels) <= MAX_LEGEND:
-        drawn.legend(
-            dots,
-            [label[:NAME_LETTERS] for label in labels],
-            loc="outside lower center",
-            ncols=4,
-            frameon=False,
-        )
-    return page.picture(drawn, "The scores of PCA, SIMCA, PARAFAC and PARAFAC2")
+        plot.legend = dict(zip(labels, dots, strict=True))
+    return page.picture(plot, "The scores of PCA, SIMCA, PARAFAC and PARAFAC2")

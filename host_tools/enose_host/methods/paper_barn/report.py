@@ -1,6 +1,8 @@
 """What `paper-barn` adds to an evaluation: the paper's own analysis of the log."""
 
 import numpy as np
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
 from scipy import signal
 
 from enose.errors import EnoseError
@@ -10,8 +12,8 @@ from enose_host.tasks import page
 from enose_host.tasks.curve import logs
 from enose_host.tasks.curve.evaluation import CurveFindings, CurveTrial
 from enose_host.tasks.curve.job import CurveJob
-from enose_host.tasks.curve.report import LIVE, PAST, SMOKE
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import BLUE, GREY, ORANGE, Plot
 
 
 def analyse(trials: list[CurveTrial], settings: Settings, job: CurveJob) -> CurveFindings:
@@ -32,21 +34,23 @@ def _spectra(log: logs.Log, paper: Unmixing, job: CurveJob) -> Section:
     row_h = logs.row_ms(log, logs.samples(log)) / HOUR_MS
     rows = paper.standard
     per_hour, power = signal.welch(rows, 1 / row_h, nperseg=max(len(rows) // 2, 16), axis=0)
-    drawn = page.figure(9, 3.6)
-    axes = drawn.subplots()
-    gas = axes.loglog(per_hour[1:], power[1:, : log.sensors], color=LIVE, linewidth=0.5, alpha=0.5)
-    climate = axes.loglog(per_hour[1:], power[1:, log.sensors :], color=PAST, linewidth=0.5, alpha=0.7)
-    for name, every_ms in (("a day", 24 * HOUR_MS), ("the furnace", job.interference_ms)):
+    plot = Plot(9, 3.2)
+    [axes] = plot.panels
+    for name, colour, columns in (
+        ("gas sensors", BLUE, power[1:, : log.sensors]),
+        ("climate", ORANGE, power[1:, log.sensors :]),
+    ):
+        axes.loglog(per_hour[1:], columns, color=colour, linewidth=0.5, alpha=0.6, rasterized=True)
+        plot.legend[name] = Line2D([], [], color=colour)
+    for name, every_ms, dashes in (("a day", 24 * HOUR_MS, ":"), ("the furnace", job.interference_ms, "--")):
         if every_ms:
-            axes.axvline(HOUR_MS / every_ms, color=SMOKE, linestyle=":")
-            axes.text(HOUR_MS / every_ms, 0.03, f" {name}", transform=axes.get_xaxis_transform())
+            plot.legend[name] = axes.axvline(HOUR_MS / every_ms, color=GREY, linestyle=dashes)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")  # the usual one writes mathematics, which pages turn off
-        axis.set_minor_formatter("")
-    axes.legend([gas[0], climate[0]], ["gas sensors", "climate"], frameon=False)
+        axis.set_minor_locator(NullLocator())
     axes.set(xlabel="cycles an hour", ylabel="power density")
-    words = "Of the standardised sample rows, joined. A rig's own cycle shows as a comb on the right."
-    return Section("Spectra", [page.picture(drawn, "Each channel's spectrum"), page.text(words)])
+    words = "These are of the standardised sample rows. A rig's own cycle gives the peaks on the right."
+    return Section("Spectra", [page.picture(plot, "Each channel's spectrum"), page.text(words)])
 
 
 def _components(log: logs.Log, paper: Unmixing) -> Section:

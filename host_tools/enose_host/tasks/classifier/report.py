@@ -1,5 +1,6 @@
 """The HTML report of a classifier's evaluation."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,8 +13,11 @@ from enose_host.tasks.classifier import insights
 from enose_host.tasks.classifier.evaluation import Scorecard
 from enose_host.tasks.classifier.scores import Outcome, Rate
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import BLUE, LINE_IN, ORANGE, Plot, wrapped
+from enose_host.wording import listed
 
-BLUE, ORANGE = "#2a6fb0", "#d9730d"
+MOST_COUNTED = 12  # classes whose counts fit in the confusion matrix
+MOST_NAMED = 80
 SUSPECT_CONFIDENCE = 0.7
 MOST_SUSPECTS = 30
 
@@ -43,30 +47,34 @@ def _confusion(outcomes: Sequence[Outcome]) -> Section:
     counts = np.zeros((len(labels), len(labels)), int)
     for truth, one in zip(truths, outcomes, strict=True):
         counts[labels.index(truth), labels.index(one.best)] += 1
-    side = min(4 + 0.13 * len(labels), 16)
-    drawn = page.figure(side, side * 0.9)
-    axes = drawn.subplots()
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    size = min(10, 400 / len(labels))
-    axes.set_xticks(range(len(labels)), labels, rotation=90 if len(labels) > 4 else 0, fontsize=size)
-    axes.set_yticks(range(len(labels)), labels, fontsize=size)
-    axes.set(xlabel="Leading class", ylabel="True class")
-    for row, column in np.argwhere(counts):
+    names = [f"{wrapped(label, 15)} ({number})" for number, label in enumerate(labels, 1)]
+    row_in = LINE_IN * max(1.2 + name.count("\n") for name in names)
+    height = max(3.0, 0.6 + row_in * len(labels)) if len(labels) <= MOST_NAMED else 5
+    plot = Plot(min(4.5 + 0.2 * len(labels), 9), height)
+    [axes], shares = plot.panels, counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    edges = np.arange(len(labels) + 1) + 0.5
+    axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1, rasterized=True)
+    axes.set(xlabel="Leading class, by number", ylabel="True class", ylim=edges[[-1, 0]])
+    axes.xaxis.set_major_locator(MaxNLocator(8 if len(labels) <= 8 else 5, integer=True))
+    if len(labels) <= MOST_NAMED:
+        axes.set_yticks(edges[1:] - 0.5, names)
+    for row, column in np.argwhere(counts) if len(labels) <= MOST_COUNTED else []:
         colour = "white" if shares[row, column] > 0.55 else "black"
-        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour, fontsize=size)
-    return Section("Confusion matrix", [page.picture(drawn, "Counts of true class against leading class")])
+        axes.text(column + 1, row + 1, counts[row, column], ha="center", va="center", color=colour)
+    return Section("Confusion matrix", [page.picture(plot, "Counts of true class against leading class")])
 
 
 def _classes(outcomes: Sequence[Outcome]) -> Section:
     rows = []
     for label in sorted({str(one.recording.label) for one in outcomes}):
-        found = Rate.of([one.right for one in outcomes if one.recording.label == label])
+        own = [one for one in outcomes if one.recording.label == label]
         named = Rate.of([one.right for one in outcomes if one.best.casefold() == label.casefold()])
-        rows.append((label, found, named))
+        mistakes = Counter(one.best for one in own if not one.right).most_common()
+        others = listed((f"{name} ({count})" for name, count in mistakes), 3)
+        rows.append((label, Rate.of([one.right for one in own]), named, others))
     rows.sort(key=lambda row: row[1].share)
-    header = ("Class, worst first", "Recognised (recall)", "Right when it leads (precision)")
-    return Section("Each class", [page.table(header, rows)])
+    header = ("Class", "Recognised (recall)", "Right when it leads (precision)", "Mistaken for")
+    return Section("Each class, worst first", [page.table(header, rows)])
 
 
 def _projection(recordings: Sequence[Recording]) -> Section:
@@ -77,8 +85,8 @@ def _projection(recordings: Sequence[Recording]) -> Section:
     left, singular, _ = np.linalg.svd(np.column_stack([means, np.zeros(len(means))]), full_matrices=False)
     points, shares = left * singular, singular**2 / np.sum(singular**2)
     labels = np.array([str(one.label) for one in recordings])
-    drawn = page.figure(9, 5.5)
-    axes = drawn.subplots()
+    plot = Plot(9, 4.2)
+    [axes] = plot.panels
     names = np.unique(labels)
     marks = [
         axes.scatter(
@@ -91,35 +99,27 @@ def _projection(recordings: Sequence[Recording]) -> Section:
         )
         for n, name in enumerate(names)
     ]
-    if len(names) <= 60:
-        drawn.legend(
-            marks, names, loc="outside right upper", fontsize=8, ncols=1 + (len(names) > 25), frameon=False
-        )
+    if len(names) <= MOST_NAMED:
+        plot.legend = dict(zip(names, marks, strict=True))
     axes.set(xlabel=f"Component 1 ({shares[0]:.0%})", ylabel=f"Component 2 ({shares[1]:.0%})")
-    words = "Each recording's mean response, on its first two principal components. Labels play no part."
-    return Section("The recordings", [page.text(words), page.picture(drawn, "Recordings, coloured by class")])
+    words = "Each recording's mean response, on its first two principal components."
+    return Section("The recordings", [page.text(words), page.picture(plot, "Recordings, coloured by class")])
 
 
 def _confidence(outcomes: Sequence[Outcome]) -> Section:
     confidence = np.array([one.confidence for one in outcomes])
     right = np.array([one.right for one in outcomes])
     bins = np.minimum((confidence * 5).astype(int), 4)
-    drawn = page.figure(5.5, 4.2)
-    axes = drawn.subplots()
+    plot = Plot(5.5, 3.6)
+    [axes] = plot.panels
     axes.plot([0, 1], [0, 1], "--", color="grey")
     gap = 0.0
     for inside in (bins == number for number in np.unique(bins)):
         rate, mean = Rate.of(list(right[inside])), confidence[inside].mean()
         axes.plot([mean, mean], rate.interval, color=BLUE, alpha=0.5)
         axes.plot(mean, rate.share, "o", color=BLUE, clip_on=False)
-        axes.annotate(
-            f"n = {rate.count}",
-            (mean, rate.share),
-            (-7, 5),
-            textcoords="offset points",
-            ha="right",
-            fontsize=9,
-        )
+        count = f"n = {rate.count}"
+        axes.annotate(count, (mean, rate.share), (-7, 5), textcoords="offset points", ha="right")
         gap += abs(rate.share - mean) * inside.mean()
     axes.set(xlabel="Confidence", ylabel="Share right", xlim=(0, 1.02), ylim=(0, 1.02))
     for axis in (axes.xaxis, axes.yaxis):
@@ -129,7 +129,7 @@ def _confidence(outcomes: Sequence[Outcome]) -> Section:
         "Bars are 95% intervals."
     )
     return Section(
-        "Confidence against accuracy", [page.text(words), page.picture(drawn, "Reliability diagram")]
+        "Confidence against accuracy", [page.text(words), page.picture(plot, "Reliability diagram")]
     )
 
 
@@ -141,8 +141,8 @@ def _timing(outcomes: Sequence[Outcome]) -> Section:
     scale, unit = (period_ms / 1000, "seconds") if period_ms else (1, "rows")
     times = np.array([insights.rows_to_decision(one) * scale for one in decided])
     right = np.array([one.right for one in decided])
-    drawn = page.figure(7, 3.2)
-    axes = drawn.subplots()
+    plot = Plot(7, 2.8)
+    [axes] = plot.panels
     axes.hist(
         [times[right], times[~right]],
         bins=24,
@@ -153,26 +153,25 @@ def _timing(outcomes: Sequence[Outcome]) -> Section:
     )
     axes.set(xlabel=f"{unit.capitalize()} of exposure", ylabel="Recordings")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(frameon=False)
+    plot.take_legend(axes)
     words = f"Half of the {len(decided)} decided recordings took {np.median(times):g} {unit} or less."
     return Section(
-        "Time to decision", [page.text(words), page.picture(drawn, "Histogram of times to decision")]
+        "Time to decision", [page.text(words), page.picture(plot, "Histogram of times to decision")]
     )
 
 
 def _channels(outcomes: Sequence[Outcome], seed: int) -> Section:
     worth = sorted(insights.channel_worth(outcomes, seed), key=lambda pair: pair[1])
-    drawn = page.figure(7, 1 + 0.28 * len(worth))
-    axes = drawn.subplots()
-    axes.barh([name for name, _ in worth], [100 * lost for _, lost in worth], color=BLUE)
+    names = [wrapped(name, 18) for name, _ in worth]
+    plot = Plot(7, 0.8 + LINE_IN * len(worth) * max(1.6 + name.count("\n") for name in names))
+    [axes] = plot.panels
+    axes.barh(range(len(worth)), [100 * lost for _, lost in worth], color=BLUE, tick_label=names)
     axes.set(xlabel="Points of accuracy lost")
     words = (
-        "What the model loses when a channel is swapped for another recording's. This shows what it leans "
-        "on; to see whether a sensor can go, evaluate again without it."
+        "Each bar is the accuracy that is lost when that channel is taken from another recording. "
+        "To see whether a sensor can be removed, evaluate again without it."
     )
-    return Section(
-        "Each channel's worth", [page.text(words), page.picture(drawn, "Accuracy lost by channel")]
-    )
+    return Section("Each channel's worth", [page.text(words), page.picture(plot, "Accuracy lost by channel")])
 
 
 def _suspects(outcomes: Sequence[Outcome]) -> Section:

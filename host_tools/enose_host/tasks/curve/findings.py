@@ -12,7 +12,7 @@ from enose_host.tasks.interface import Findings
 from enose_host.tasks.page import Section
 from enose_host.training.recipes import Recipe, load
 from enose_host.training.train import train
-from enose_host.wording import aligned
+from enose_host.wording import aligned, counted
 
 PEERS = ("barn", "paper-barn")  # the first gives the hindsight that all are scored against
 COLUMNS = {
@@ -28,9 +28,8 @@ def gather(training: list[Recording], test: list[Recording], chosen: list[Recipe
     """It is an error if a chosen recipe fails. A peer that fails is only reported."""
     shown = test or training
     log = logs.joined(shown, job if test else job.quiet())
-    start_s = min((float(np.nanmin(one.time_s)) for one in shown if one.time_s is not None), default=None)
-    remarks = notes.read(job.notes, start_s, np.asarray(log.time_s)[-1] / 3600) if job.notes else []
     problems = [] if test else ["These curves are of the training log. Give another cure with --test."]
+    remarks = _remarks(shown, log, job, problems)
     trials: dict[str, CurveTrial] = {}
     found: dict[str, CurveFindings] = {}
     hindsight = None
@@ -54,6 +53,7 @@ def gather(training: list[Recording], test: list[Recording], chosen: list[Recipe
     table = [["Recipe", *(title for title, _ in COLUMNS.values())], *map(_cells, methods)]
     facts = {key: value for own in reversed(found.values()) for key, value in own.facts.items()}
     facts |= {"recipe": chosen[0].name, "split": "test" if test else None, "methods": methods}
+    facts["cure_notes"] = [note.as_json() for note in remarks]
 
     def sections() -> list[Section]:
         hindsights = {name: own.hindsight for name, own in found.items()}
@@ -62,6 +62,24 @@ def gather(training: list[Recording], test: list[Recording], chosen: list[Recipe
 
     text = "\n\n".join([aligned(table), *(own.text for own in found.values() if own.text), *problems])
     return Findings(sections, text, facts | {"cautions": problems}, "The odour of a cure")
+
+
+def _remarks(shown: list[Recording], log: logs.Log, job: CurveJob, problems: list[str]) -> list[notes.Note]:
+    """Return the notes and the stages of the log. A file of notes comes before the log's own columns."""
+    found = notes.in_columns(log)
+    if job.notes:
+        start_s = min((float(np.nanmin(one.time_s)) for one in shown if one.time_s is not None), default=None)
+        every = notes.read(job.notes, start_s)
+        found = notes.within(every, np.asarray(log.time_s)[-1] / 3600)
+        if not found:
+            raise EnoseError(f"{job.notes} has no note from the time of {log.source}")
+        if len(found) < len(every):
+            problems.append(
+                f"Left out {counted(len(every) - len(found), 'note')} from before or after this log."
+            )
+    if not any(note.stage for note in found):
+        found += notes.in_labels(log)
+    return sorted(found, key=lambda note: note.hours)
 
 
 def _peers(chosen: list[Recipe]) -> list[Recipe]:

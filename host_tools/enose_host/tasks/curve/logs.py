@@ -54,16 +54,28 @@ def joined(logs: list[Recording], job: CurveJob) -> Log:
         start_s = start_s if start_s >= end_s else end_s + LONGEST_STEP_MS / 1000
         times_s.append(start_s + elapsed_ms(log, CURE_MS / len(log.values)) / 1000)
         end_s = times_s[-1][-1]
-    labels = [log.row_labels for log in logs if log.row_labels is not None]
     return Log(
         logs[0].source if len(logs) == 1 else f"the log in these {len(logs)} files",
         logs[0].channels,
         np.concatenate([log.values for log in logs]),
         time_s=np.concatenate(times_s) - times_s[0][0],
         phase=None if logs[0].phase is None else np.concatenate([np.asarray(log.phase) for log in logs]),
-        row_labels=np.concatenate(labels) if len(labels) == len(logs) else None,
+        row_labels=_texts(logs, "row_labels"),
+        row_notes=_texts(logs, "row_notes"),
+        other_numbers={"strength": np.concatenate([_strengths(log) for log in logs])},
         sensors=len(logs[0].channels) - job.climate_columns,
     )
+
+
+def _texts(logs: list[Recording], field: str) -> Array:
+    """Join a column of text. It is empty in the logs that lack it."""
+    columns = [(getattr(log, field), len(log.values)) for log in logs]
+    return np.concatenate([np.full(rows, "", object) if one is None else one for one, rows in columns])
+
+
+def _strengths(log: Recording) -> Array:
+    found = (one for name, one in log.other_numbers.items() if name.lower() == "strength")
+    return next(found, np.full(len(log.values), np.nan))
 
 
 def checked(logs: list[Recording], job: CurveJob) -> Log:

@@ -6,15 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.data import times
 from enose_host.data.arrays import Array
 from enose_host.data.importers.formats import read_text_table
 from enose_host.data.names import role, words
 from enose_host.data.numbers import Numbers, is_number
-from enose_host.data.table import DataTable, NoTable
+from enose_host.data.recording import Recording
+from enose_host.data.table import DataTable, NoTable, mapped, run_starts, unguarded
 from enose_host.durations import DAY_S
 
 MOST_NOTES = 1000
+MOST_STAGE_CHANGES = 60  # a label column with more does not hold stages
+MARGIN_H = 24  # a note this near to a log still belongs to it
 WORDS = ("note", "stage", "strength")
 SPREADSHEET_DAYS = (36_000, 73_000)  # the years 1998 to 2099
 
@@ -26,14 +30,15 @@ class Note:
     stage: str
     strength: float  # NaN where none was given
 
+    def as_json(self) -> Table:
+        strength = None if np.isnan(self.strength) else float(self.strength)
+        return {"hours": round(self.hours, 2), "note": self.words, "stage": self.stage, "strength": strength}
 
-def read(path: Path, start_s: float | None, span_h: float | None) -> list[Note]:
-    """Read a table with `hours` or `time`, and any of `note`, `stage` and `strength`.
 
-    The notes must lie within a day of the log's `span_h` hours, unless that is None.
-    """
+def read(path: Path, start_s: float | None) -> list[Note]:
+    """Read a table with `hours` or `time`, and any of `note`, `stage` and `strength`."""
     try:
-        return _notes(read_text_table(path, _is_header), start_s, span_h)
+        return _notes(read_text_table(path, _is_header), start_s)
     except NoTable:
         raise EnoseError(
             f"{path} needs a header with `hours` or `time`, and `note`, `stage` or `strength`. "
@@ -41,6 +46,28 @@ def read(path: Path, start_s: float | None, span_h: float | None) -> list[Note]:
         ) from None
     except EnoseError as error:
         raise EnoseError(f"{path}: {error}") from None
+
+
+def within(notes: list[Note], span_h: float) -> list[Note]:
+    """Return the notes that belong to a log of this length. One file may hold the notes of many cures."""
+    return [note for note in notes if -MARGIN_H <= note.hours <= span_h + MARGIN_H]
+
+
+def in_columns(log: Recording) -> list[Note]:
+    """Return the notes in the `note` and `strength` columns of a joined log."""
+    hours, texts = np.asarray(log.time_s) / 3600, np.asarray(log.row_notes)
+    strengths = log.other_numbers["strength"]
+    rows = np.flatnonzero((texts != "") | ~np.isnan(strengths))
+    rows = rows[np.isin(rows, np.r_[run_starts(texts), run_starts(np.nan_to_num(strengths, nan=np.inf))])]
+    return [Note(hours[row], unguarded(texts[row]), "", strengths[row]) for row in rows]
+
+
+def in_labels(log: Recording) -> list[Note]:
+    """Return a note for the start of each stage in the label column of a joined log."""
+    hours, labels = np.asarray(log.time_s) / 3600, np.asarray(log.row_labels)
+    rows = np.flatnonzero(labels != "")
+    rows = rows[run_starts(labels[rows])]
+    return [Note(hours[row], "", labels[row], np.nan) for row in rows if len(rows) <= MOST_STAGE_CHANGES]
 
 
 def _kind(name: str) -> str:
@@ -58,7 +85,7 @@ def _is_header(cells: list[str]) -> bool:
     return bool(kinds & {"hour", "time", "date"} and kinds & {*WORDS})
 
 
-def _notes(table: DataTable, start_s: float | None, span_h: float | None) -> list[Note]:
+def _notes(table: DataTable, start_s: float | None) -> list[Note]:
     if len(table.lines) > MOST_NOTES:
         raise EnoseError(f"it must have 1 to {MOST_NOTES} notes")
     columns = {_kind(name): column for name, column in reversed(table.columns.items())}
@@ -68,13 +95,12 @@ def _notes(table: DataTable, start_s: float | None, span_h: float | None) -> lis
         raise EnoseError("it gives times, and the log has none: give `hours` from its start instead")
     else:
         hours = (_seconds(columns, table.lines, start_s) - start_s) / 3600
-    is_placed = np.isfinite(hours) if span_h is None else np.abs(hours - span_h / 2) <= span_h / 2 + 24
-    for row in np.flatnonzero(~is_placed)[:1]:
-        where = "" if span_h is None else f" within a day of the log's {span_h:.0f} hours"
-        raise EnoseError(f"line {table.lines[row]} has no time{where}")
+    for row in np.flatnonzero(~np.isfinite(hours))[:1]:
+        raise EnoseError(f"line {table.lines[row]} has no time")
     empty = np.full(len(hours), "", object)
     strengths = _numbers(columns.get("strength", empty), table.lines, "strength").tolist()
-    found = map(Note, hours.tolist(), columns.get("note", empty), columns.get("stage", empty), strengths)
+    texts, stages = (mapped(columns.get(name, empty), unguarded) for name in ("note", "stage"))
+    found = map(Note, hours.tolist(), texts, stages, strengths)
     return sorted(found, key=lambda note: note.hours)
 
 

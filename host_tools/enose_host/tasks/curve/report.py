@@ -1,5 +1,9 @@
 """The sections about a cure that every odour curve has."""
 
+from itertools import pairwise
+
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from enose_host.data.recording import Array
@@ -8,12 +12,12 @@ from enose_host.tasks.curve import logs
 from enose_host.tasks.curve.evaluation import CurveTrial
 from enose_host.tasks.curve.notes import Note
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import BLUE, ORANGE, Plot
 
-LIVE, PAST, SMOKE = "#1565c0", "#c77700", "#8a9199"
-TINTS = ("#fff9db", "#ffe9d2", "#ece4dc")
+TINTS = ("#fff3b0", "#d5ecd0", "#d9e3f7", "#ffd9b3", "#ddd0c2", "#f3d6ea")
 USUAL_STAGES = ((0, "yellowing"), (0.36, "colour-fixing"), (0.7, "stem-drying"))  # by share of a cure
 CURE_H = (96, 240)
-MOST_NUMBERED = 60
+MOST_NUMBERED = 12  # along the curve; nearer notes would print over each other
 
 
 def sections(
@@ -29,9 +33,10 @@ def sections(
         *map(page.warning, problems),
         page.table(table[0], table[1:]),
         page.text(
-            "A log holds no true odour, so these are only signs. CMC is the multiple correlation with the "
-            "climate; it need not be low, since the crop's smell can itself follow the barn's humidity. "
-            "Hindsight is barn's own curve, drawn with the whole log in view, so it favours barn."
+            "A log does not hold the true odour, so these scores are only signs. r is a correlation: 1 is "
+            "full agreement. CMC is the curve's correlation with the climate. It need not be low, because "
+            "the crop's smell can follow the barn's humidity. Hindsight is barn's own curve, drawn from the "
+            "whole log, so it favours barn."
         ),
     ]
     found = [Section("Summary", summary), _curves(trials, hindsights, notes)]
@@ -40,47 +45,49 @@ def sections(
 
 def _stages(notes: list[Note], end_h: float) -> tuple[list[tuple[float, str]], str]:
     """When each stage began, and a sentence on how that is known."""
-    noted = [(note.hours, note.stage) for note in notes if note.stage]
+    noted = [(note.hours, note.stage) for note in notes if note.stage and note.hours < end_h]
     if noted:
         begun = [now for now, was in zip(noted, [(0, ""), *noted], strict=False) if now[1] != was[1]]
         return begun, " The stages are the curer's."
     if not CURE_H[0] <= end_h <= CURE_H[1]:
         return [], ""
     begun = [(share * end_h, name) for share, name in USUAL_STAGES]
-    return begun, " The stages are a rough guess from the log's length; give the real ones with --notes."
+    return begun, " The stages are a rough guess from the log's length, because none were noted."
 
 
 def _curves(trials: dict[str, CurveTrial], hindsights: dict[str, Array | None], notes: list[Note]) -> Section:
     first = next(iter(trials.values()))
     stages, origin = _stages(notes, first.hours[-1])
-    drawn = page.figure(9, 3.2 * len(trials))
-    panels = drawn.subplots(len(trials), sharex=True, squeeze=False)[:, 0]
-    for axes, (name, trial) in zip(panels, trials.items(), strict=True):
-        _shade(axes, stages, trial.hours[-1])
-        axes.plot(trial.hours, trial.odour, color=LIVE, label="live")
-        if hindsights[name] is not None:
-            axes.plot(trial.hours, hindsights[name], "--", color=PAST, label="hindsight (zero phase)")
-        axes.set(ylabel="odour", xlim=(0, trial.hours[-1]), ymargin=0.18)
-        axes.set_title(name, loc="left")
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
-    for number, (note, odour) in enumerate(zip(notes, first.at(notes), strict=True), 1):
-        panels[0].plot(note.hours, odour, "o", color="black", markersize=3)
-        if len(notes) <= MOST_NUMBERED:
-            place = (note.hours, odour)
-            panels[0].annotate(str(number), place, (0, 5), textcoords="offset points", ha="center", size=8)
-    panels[-1].set_xlabel("hours")
+    plot = Plot(9, 2.6, list(trials))
+    for axes, (name, trial) in zip(plot.panels, trials.items(), strict=True):
+        axes.plot(trial.hours, trial.odour, color=BLUE, label="live")
+        if (hindsight := hindsights[name]) is not None:
+            axes.plot(trial.hours, hindsight, "--", color=ORANGE, label="hindsight")
+        axes.set(xlabel="hours", ylabel="odour", xlim=(0, trial.hours[-1]), ymargin=0.12)
+        plot.take_legend(axes)
+        plot.legend |= _shade(axes, stages, trial.hours[-1])
+    _mark_notes(plot.panels[0], first, notes)
     words = "Live is what a node would have published. Hindsight uses later rows, so no node can show it."
-    return Section("The curve", [page.picture(drawn, "The odour over the cure"), page.text(words + origin)])
+    return Section("The curve", [page.picture(plot, "The odour over the cure"), page.text(words + origin)])
 
 
-def _shade(axes: Axes, stages: list[tuple[float, str]], end_h: float) -> None:
-    for index, (start_h, name) in enumerate(stages):
-        until_h = stages[index + 1][0] if index + 1 < len(stages) else end_h
-        axes.axvspan(start_h, until_h, color=TINTS[index % len(TINTS)], linewidth=0)
-        place = axes.get_xaxis_transform()
-        axes.text(
-            (start_h + until_h) / 2, 0.97, name[:24], ha="center", va="top", transform=place, clip_on=True
-        )
+def _shade(axes: Axes, stages: list[tuple[float, str]], end_h: float) -> dict[str, Artist]:
+    """Give each stage a colour, and return its band for the legend."""
+    names, bands = list(dict.fromkeys(name for _, name in stages)), dict[str, Artist]()
+    for (start_h, name), (until_h, _) in pairwise([*stages, (end_h, "")]):
+        colour = TINTS[names.index(name) % len(TINTS)]
+        bands[name] = axes.axvspan(start_h, until_h, color=colour, linewidth=0, zorder=0)
+    return bands
+
+
+def _mark_notes(axes: Axes, trial: CurveTrial, notes: list[Note]) -> None:
+    hours, odours = np.clip([note.hours for note in notes], 0, trial.hours[-1]), trial.at(notes)
+    axes.plot(hours, odours, "o", color="black", markersize=3, clip_on=False)
+    free_h = 0.0
+    for number, place in enumerate(zip(hours, odours, strict=True), 1):
+        if place[0] >= free_h:
+            axes.annotate(str(number), place, (1, 6), textcoords="offset points")
+            free_h = place[0] + trial.hours[-1] / MOST_NUMBERED
 
 
 def _notes(trial: CurveTrial, notes: list[Note]) -> Section:
@@ -96,21 +103,15 @@ def _notes(trial: CurveTrial, notes: list[Note]) -> Section:
         for n, (note, odour) in enumerate(zip(notes, trial.at(notes), strict=True), 1)
     ]
     return Section(
-        "The curer's notes", [page.table(["", "Hour", "Stage", "Note", "Strength", "Odour"], rows)]
+        "The curer's notes", [page.table(["No.", "Hour", "Stage", "Note", "Strength", "Odour"], rows)]
     )
 
 
 def _channels(trial: CurveTrial) -> Section:
     names, values = trial.test[0].channels, trial.test[0].values[logs.samples(trial.test[0])]
-    drawn = page.figure(9, 1.45 * -(-len(names) // 3) + 0.3)
-    for index, name in enumerate(names):
-        axes = drawn.add_subplot(-(-len(names) // 3), 3, index + 1)
-        axes.plot(
-            trial.hours, values[:, index], color=LIVE if index < trial.log.sensors else PAST, linewidth=0.5
-        )
-        axes.set_title(name[:30], loc="left", size=9)
-        axes.tick_params(labelsize=8)
-    drawn.supxlabel("hours", size=10)
-    return Section(
-        "Raw channels", [page.picture(drawn, "Each channel's sample rows"), page.text("Sample rows only.")]
-    )
+    plot = Plot(9, 1.3, names, across=(3, 2))
+    for index, axes in enumerate(plot.panels):
+        colour = BLUE if index < trial.log.sensors else ORANGE
+        axes.plot(trial.hours, values[:, index], color=colour, linewidth=0.5, rasterized=True)
+    words = "The sample rows of each channel, against hours. Gas sensors are blue, and the climate is orange."
+    return Section("Raw channels", [page.picture(plot, "Each channel's sample rows"), page.text(words)])

@@ -6,8 +6,8 @@ from enose.types import Table
 from enose_host.tasks import page
 from enose_host.tasks.normal.evaluation import Answers
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import BLUE, GREY, ORANGE, Plot
 
-USUAL, UNUSUAL, LIMIT = "#1f6fb2", "#c8501e", "#666666"
 MOST_PLOTTED = 12  # logs
 
 
@@ -51,29 +51,28 @@ def sections(found: list[Answers], facts: Table) -> list[Section]:
 
 def _logs(found: list[Answers]) -> Section:
     shown = found[:MOST_PLOTTED]
-    drawn = page.figure(9, 0.5 + 1.9 * len(shown))
-    for axes, one in zip(drawn.subplots(len(shown), squeeze=False, sharey=True)[:, 0], shown, strict=True):
+    plot = Plot(9, 2, [one.name for one in shown])
+    top = 1.05 * max(1, *(one.column("score").max() for one in shown))
+    for axes, one in zip(plot.panels, shown, strict=True):
         for alarm in one.alarms():
-            axes.axvspan(alarm["from_h"], alarm["to_h"], color=UNUSUAL, alpha=0.15, linewidth=0)
-        axes.plot(one.column("hours"), one.column("score"), color=USUAL, linewidth=1)
-        axes.axhline(1, color=LIMIT, linestyle="--", linewidth=1)
-        axes.set(ylabel="score", xmargin=0)
-        axes.set_title(one.name[-80:], loc="left", size=10)
-    axes.set(xlabel="hours", ylim=(0, None))
+            axes.axvspan(alarm["from_h"], alarm["to_h"], color=ORANGE, alpha=0.15, linewidth=0)
+        axes.plot(one.column("hours"), one.column("score"), color=BLUE, linewidth=1)
+        axes.axhline(1, color=GREY, linestyle="--", linewidth=1)
+        axes.set(xlabel="hours", ylabel="score", xmargin=0, ylim=(0, top))
     words = "The air is unusual in the shaded hours. That begins when the score passes the dashed line."
     if len(found) > len(shown):
         words += f" These are the first {len(shown)} of {len(found)} runs."
-    return Section("The score", [page.picture(drawn, "The score over each run"), page.text(words)])
+    return Section("The score", [page.picture(plot, "The score over each run"), page.text(words)])
 
 
 def _exposures(found: list[Answers]) -> Section:
     scores = np.concatenate([one.column("score") for one in found]).clip(0.01)
-    drawn = page.figure(9, 3.2)
-    axes = drawn.subplots()
-    axes.scatter(1 + np.arange(len(scores)), scores, 14, np.where(scores > 1, UNUSUAL, USUAL).tolist())
-    axes.axhline(1, color=LIMIT, linestyle="--", linewidth=1)
+    plot = Plot(9, 3)
+    [axes] = plot.panels
+    axes.scatter(1 + np.arange(len(scores)), scores, 14, np.where(scores > 1, ORANGE, BLUE).tolist())
+    axes.axhline(1, color=GREY, linestyle="--", linewidth=1)
     axes.set(xlabel="exposure", ylabel="score", yscale="log")
     axes.yaxis.set_major_formatter("{x:g}")  # the usual one writes mathematics, which pages turn off
     axes.yaxis.set_minor_formatter("")
     words = "Each dot is one exposure. Those above the dashed line are unlike the references."
-    return Section("The score", [page.picture(drawn, "The score of each exposure"), page.text(words)])
+    return Section("The score", [page.picture(plot, "The score of each exposure"), page.text(words)])

@@ -7,10 +7,11 @@ import numpy as np
 from enose.types import Table
 from enose_host.data.recording import Array
 from enose_host.tasks import page
+from enose_host.tasks.plots import BLUE, GREY, ORANGE, Plot
 
 MOST_POINTS = 4000
 GOOD_COVERAGE = 0.8
-BLUE, PALE, RED = "#1f6fb2", "#bcd7ee", "#c4452b"
+PALE = "#bcd7ee"
 GUIDE = (
     "MAE is the mean size of the errors. RMSE gives more weight to large ones. R² is 1 for exact estimates, "
     "and 0 for the mean of the tested values. Coverage is the share of true values that lie inside the 90% "
@@ -44,7 +45,7 @@ def sections(facts: Table, rows: Rows) -> list[page.Section]:
     parts = [page.text(f"Split: {facts['split']}."), page.table(header, lines), page.text(GUIDE)]
     found = [page.Section("Scores", parts)]
     for place, scores in enumerate(facts["quantities"].values()):
-        parts = [_plots(rows, place, _title(scores))]
+        parts = _plots(rows, place, _title(scores))
         if scores["coverage"] is not None and scores["coverage"] < GOOD_COVERAGE:
             advice = "Calibrate the model with a few new reference values, or train on more varied data."
             parts.insert(
@@ -59,27 +60,29 @@ def _title(row: Table) -> str:
     return f"{row['target']} ({row['unit']})" if is_needed else row["target"]
 
 
-def _plots(rows: Rows, place: int, title: str) -> str:
+def _plots(rows: Rows, place: int, title: str) -> list[str]:
     used = np.flatnonzero(np.isfinite(rows.truth[:, place]))
     used = used[:: len(used) // MOST_POINTS + 1]
     truth, (value, low, high) = rows.truth[used, place], rows.found[used, place].T
     places, is_inside = rows.places[used], (low <= truth) & (truth <= high)
-    figure = page.figure(9, 7)
-    axes = figure.subplot_mosaic([["fit", "errors"], ["course", "course"]], width_ratios=[2, 3])
-    size = float(np.clip(2000 / max(len(used), 1), 4, 24))
-    for chosen, colour, label in ((is_inside, BLUE, "covered"), (~is_inside, RED, "not covered")):
-        style: Table = {"s": size, "color": colour, "alpha": 0.6, "linewidths": 0}
-        axes["fit"].scatter(truth[chosen], value[chosen], label=label, **style)
-        axes["errors"].scatter(places[chosen], (value - truth)[chosen], **style)
-    axes["fit"].axline((np.mean(truth) if len(truth) else 0,) * 2, slope=1, color="grey", linewidth=1)
-    axes["fit"].set(xlabel=f"True {title}", ylabel="Estimate")
-    axes["fit"].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, markerscale=2)
-    axes["errors"].axhline(0, color="grey", linewidth=1)
-    axes["errors"].set(xlabel=rows.axis, ylabel="Estimate minus truth")
+    dots: Table = {"s": np.clip(2000 / max(len(used), 1), 4, 24), "linewidths": 0, "rasterized": True}
+    accuracy, course = Plot(9, 3, ["Estimates", "Errors"], across=(2, 1)), Plot(9, 3, [title])
+    [fit, errors], [axes] = accuracy.panels, course.panels
+    for chosen, colour, label in ((is_inside, BLUE, "covered"), (~is_inside, ORANGE, "not covered")):
+        fit.scatter(truth[chosen], value[chosen], label=label, color=colour, alpha=0.6, **dots)
+        errors.scatter(places[chosen], (value - truth)[chosen], color=colour, alpha=0.6, **dots)
+    fit.axline((np.mean(truth) if len(truth) else 0,) * 2, slope=1, color=GREY, linewidth=1)
+    fit.set(xlabel="Truth", ylabel="Estimate")
+    errors.axhline(0, color=GREY, linewidth=1)
+    errors.set(xlabel=rows.axis, ylabel="Estimate minus truth")
+    accuracy.take_legend(fit)
     first = rows.logs[used] == rows.logs[used[:1]]
-    axes["course"].vlines(places[first], low[first], high[first], PALE, zorder=0, label="90% interval")
-    axes["course"].scatter(places[first], value[first], size, BLUE, linewidths=0, label="estimate")
-    axes["course"].scatter(places[first], truth[first], size, "black", linewidths=0, label="truth")
-    axes["course"].set(xlabel=rows.axis if first.all() else "Hours in the first tested log", ylabel=title)
-    axes["course"].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
-    return page.picture(figure, f"Estimates of {title} against the truth, and their errors over time")
+    axes.vlines(places[first], low[first], high[first], PALE, zorder=0, label="90% interval", rasterized=True)
+    axes.scatter(places[first], value[first], color=BLUE, label="estimate", **dots)
+    axes.scatter(places[first], truth[first], color="black", label="truth", **dots)
+    axes.set(xlabel=rows.axis if first.all() else "Hours in the first tested log")
+    course.take_legend(axes)
+    return [
+        page.picture(accuracy, f"Estimates of {title} against the truth, and their errors"),
+        page.picture(course, f"Estimates of {title} over time"),
+    ]

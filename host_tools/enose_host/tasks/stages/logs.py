@@ -16,10 +16,8 @@ from enose_host.durations import HOUR_MS
 from enose_host.tasks.curve import notes
 from enose_host.wording import listed
 
-EARLIEST_NOTE_H = 24  # a stage that was noted this long before a log still holds at its start
-BRIEFEST_SHARE = (
-    0.005  # of a log: a note that the next one follows sooner, such as a cure's name, is no stage
-)
+# A note that the next one follows within this share of the log, such as a cure's name, is no stage.
+BRIEFEST_SHARE = 0.005
 
 
 def labelled(
@@ -128,5 +126,5 @@ def _hours(log: Recording, path: Path) -> Array:
 
 def _notes_within(log: Recording, span_h: float, path: Path) -> list[notes.Note]:
     assert log.time_s is not None
-    every = notes.read(path, float(np.nanmin(log.time_s)), None)
-    return [note for note in every if -EARLIEST_NOTE_H <= note.hours <= span_h]
+    every = notes.read(path, float(np.nanmin(log.time_s)))
+    return [note for note in every if -notes.MARGIN_H <= note.hours <= span_h]

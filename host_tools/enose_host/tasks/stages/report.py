@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from enose.types import Table
 from enose_host.tasks import page
 from enose_host.tasks.page import Section
+from enose_host.tasks.plots import BLUE, GREY, LINE_IN, ORANGE, Plot, wrapped
 from enose_host.tasks.stages.scores import Outcome
 
 MOST_DRAWN = 12
 MOST_POINTS = 1500
-COLOURS = {1.0: "#1f6fb2", 0.5: "#d9822b", 2.0: "#3a9a5b"}
+COLOURS = {1.0: BLUE, 0.5: ORANGE, 2.0: "#3a9a5b"}
 NAMES = {1.0: "as logged", 0.5: "half speed", 2.0: "double speed"}
 BANDS = (0, 0.6, 0.8, 0.95, 1.001)  # of the confidence
 
@@ -48,18 +49,14 @@ def sections(
 
 
 def _timelines(outcomes: list[Outcome], stages: Sequence[str]) -> str:
-    count = min(len(outcomes) // len(NAMES), MOST_DRAWN)
-    columns = min(count, 2)
-    rows = -(-count // columns)
-    drawn = page.figure(9, 0.7 + rows * (0.9 + 0.2 * len(stages)))
-    for index in range(count):
-        played = outcomes[index * len(NAMES) : (index + 1) * len(NAMES)]
-        _timeline(drawn.add_subplot(rows, columns, index + 1), played, stages)
-    drawn.legend(
-        *drawn.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False
-    )
-    drawn.supxlabel("Hours, as logged", fontsize="medium")
-    return page.picture(drawn, "The true stage and the model's stage, through each log")
+    logs = [outcomes[at : at + len(NAMES)] for at in range(0, len(outcomes), len(NAMES))][:MOST_DRAWN]
+    names = [wrapped(stage, 14) for stage in stages]
+    height = 0.8 + LINE_IN * len(names) * max(1.6 + name.count("\n") for name in names)
+    plot = Plot(9, height, [played[0].source for played in logs], across=(2, 1))
+    for axes, played in zip(plot.panels, logs, strict=True):
+        _timeline(axes, played, names)
+    plot.take_legend(plot.panels[0])
+    return page.picture(plot, "The true stage and the model's stage, through each log")
 
 
 def _timeline(axes: Axes, played: list[Outcome], stages: Sequence[str]) -> None:
@@ -72,25 +69,25 @@ def _timeline(axes: Axes, played: list[Outcome], stages: Sequence[str]) -> None:
         answers = np.ma.masked_less(one.answers.stages[thinned], 0) + shift
         axes.plot(hours, answers, color=COLOURS[one.speed], linewidth=1.2, label=NAMES[one.speed])
     axes.set_yticks(range(len(stages)), stages)
-    axes.set_ylim(-0.3, len(stages) - 0.7)
-    axes.set_title(played[0].source[-45:], fontsize="small", loc="left")
+    axes.set(xlabel="Hours, as logged", ylim=(-0.3, len(stages) - 0.7))
 
 
 def _hours_left(logged: list[Outcome]) -> list[Section]:
     timed = [one for one in logged if np.any(one.true_hours_left > 0)]
     if not timed:
         return []
-    drawn = page.figure(6, 4.5)
-    axes = drawn.add_subplot(xlabel="True hours until the last stage", ylabel="The model's hours left")
+    plot = Plot(6, 3.6)
+    [axes] = plot.panels
+    axes.set(xlabel="True hours until the last stage", ylabel="The model's hours left")
     for one in timed:
         rows = np.flatnonzero(one.true_hours_left > 0)
         rows = rows[:: len(rows) // MOST_POINTS + 1]
         axes.plot(one.true_hours_left[rows], np.asarray(one.answers.hours_left)[rows], linewidth=1)
-    axes.axline((0, 0), slope=1, color="#555", linestyle=":")
+    axes.axline((0, 0), slope=1, color=GREY, linestyle=":")
     axes.invert_xaxis()
     words = "Each line is one log, from its start at the left. On the dotted line, the estimate is exact."
     return [
-        Section("Hours left", [page.text(words), page.picture(drawn, "Estimated against true hours left")])
+        Section("Hours left", [page.text(words), page.picture(plot, "Estimated against true hours left")])
     ]
 
 

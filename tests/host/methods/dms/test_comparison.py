@@ -8,7 +8,7 @@ import pytest
 import enose_host
 from enose_host.methods.dms import classifiers, comparison, cropping
 from enose_host.training.job import Job
-from support import scans
+from support import reports, scans
 
 SIX = ["Extra trees", "KNN", "Shrinkage LDA", "MLP", "CNN", "LSTM"]
 
@@ -40,6 +40,7 @@ def test_all_six_learn_by_both_splits_and_the_report_draws_them(tmp_path):
     done.save_report(tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     assert all(f"<td>{name}</td>" in page for name in SIX) and "<b>" not in page
+    assert reports.readable_plots(page) >= 8
     assert all(
         f"<h2>{title}</h2>" in page for title in ("Dispersion plots", "Entropy crop", "Classifiers compared")
     )

@@ -9,7 +9,7 @@ from enose_host.data import dataset
 from enose_host.tasks import page
 from enose_host.tasks.interface import Trial
 from enose_host.training.job import Job
-from support import enose, smells
+from support import enose, reports, smells
 from support.sniffs import BLENDS, RECIPE, fit, sniffs
 
 
@@ -24,7 +24,7 @@ def test_report_compares_on_the_split_and_keeps_labels_as_text(tmp_path):
         tmp_path / "r.html", "", page.draw(RECIPE.method.analyse(trials, RECIPE.settings, Job()).sections)
     )
     html = (tmp_path / "r.html").read_text()
-    assert html.count("<img") == 4 and "<b>" not in html
+    assert reports.readable_plots(html) == 4 and "<b>" not in html
     for method in ("Factor maps", "PCA", "SIMCA", "PARAFAC", "PARAFAC2"):
         assert f"<td>{method}</td>" in html
     assert re.search(r"<td>Factor maps</td><td>[^<]*</td><td>12 of 12</td>", html)

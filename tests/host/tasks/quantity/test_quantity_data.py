@@ -14,6 +14,7 @@ from enose_host.cli import build_app
 from enose_host.data.recording import Recording
 from enose_host.tasks.quantity import estimates, references, splits
 from enose_host.training import recipes
+from support import reports
 from support.gas_logs import LAGS, answers, exposure, log, model
 from support.micropython import last_json, ulab_command
 
@@ -162,6 +163,6 @@ def test_evaluate_tests_on_later_time_beside_plain_models(tmp_path):
     assert errors["quantity"] == min(errors.values()) and found.quantities["<b>CO"]["values"] == 80
     found.save_report(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text()
-    assert "<img" in text and "RMSE" in text and "<b>" not in text
+    assert reports.readable_plots(text) >= 2 and "RMSE" in text and "<b>" not in text
     with pytest.raises(EnoseError, match="in the training data too"):
         enose_host.evaluate(table, test=table, target="<b>CO")
