@@ -13,24 +13,24 @@ cycle = { baseline = "500ms", sample = "1s", purge = "300ms" }
 """
 
 
-class Streaming:
-    """Sends `line` every `every_s` for as long as it is entered."""
+class Terminal:
+    """The far end of a pseudo-terminal. While it is entered, a thread calls `tick` every `every_s`."""
 
-    def __init__(self, folder, line=LINE, every_s=0.05, board=BOARD):
-        self.line, self.every_s = line, every_s
+    def __init__(self, every_s):
         self.far, self.near = os.openpty()
         tty.setraw(self.near)
         os.set_blocking(self.far, False)
-        self.port = os.ttyname(self.near)
-        self.board = folder / "bench.toml"
-        self.board.write_text(f'{board}buses.line.port = "{self.port}"\n')
+        self.port, self.every_s = os.ttyname(self.near), every_s
         self.stopped = threading.Event()
-        self.thread = threading.Thread(target=self._send)
+        self.thread = threading.Thread(target=self._run)
 
-    def _send(self):
+    def _run(self):
         while not self.stopped.wait(self.every_s):
-            with suppress(BlockingIOError):
-                os.write(self.far, self.line)
+            self.tick()
+
+    def write(self, data):
+        with suppress(OSError):  # nobody is reading
+            os.write(self.far, data)
 
     def __enter__(self):
         self.thread.start()
@@ -40,4 +40,17 @@ class Streaming:
         self.stopped.set()
         self.thread.join()
         os.close(self.far)
-        os.close(self.near)
+        if self.near is not None:
+            os.close(self.near)
+
+
+class Streaming(Terminal):
+    """Sends `line` again and again."""
+
+    def __init__(self, folder, line=LINE, every_s=0.05, board=BOARD):
+        super().__init__(every_s)
+        self.line, self.board = line, folder / "bench.toml"
+        self.board.write_text(f'{board}buses.line.port = "{self.port}"\n')
+
+    def tick(self):
+        self.write(self.line)
