@@ -83,7 +83,7 @@ def test_the_report_has_every_part_and_keeps_the_notes_as_text(folder):
     page = (folder / "cure.html").read_text()
     for part in ("Raw channels", "Spectra", "Contribution", "Loading of", "After ICA", "spells of smoke"):
         assert part in page
-    assert "Hindsight uses later rows" in page and "The stages are the curer" in page
+    assert "Hindsight uses later rows" in page and "the stages that were noted" in page
     assert "&lt;b&gt;sweet" in page and "<b>" not in page and reports.readable_plots(page) == 4
     assert "Left out 1 note" in page and "older" not in re.sub(r'base64,[^"]*', "", page)
     assert ">+2 racks<" in page and ">colour-fixing</text>" in reports.plots(page)[0]
@@ -148,7 +148,7 @@ def test_a_report_says_what_it_lacks(tmp_path):
     said, page = str(found), (tmp_path / "cure.html").read_text()
     for words in ("no curve from paper-barn", "failed at some time: tgs826"):
         assert words in said and words in page
-    assert "no peak counts as smoke" in page and "a rough guess" in page
+    assert "no peak counts as smoke" in page and "No stages were noted" in page
 
 
 def test_without_a_test_log_the_scores_say_so():

@@ -1,6 +1,6 @@
 """The sections about a cure that every odour curve has."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -15,8 +15,6 @@ from enose_host.tasks.page import Section
 from enose_host.tasks.plots import BLUE, ORANGE, Plot
 
 TINTS = ("#fff3b0", "#d5ecd0", "#d9e3f7", "#ffd9b3", "#ddd0c2", "#f3d6ea")
-USUAL_STAGES = ((0, "yellowing"), (0.36, "colour-fixing"), (0.7, "stem-drying"))  # by share of a cure
-CURE_H = (96, 240)
 MOST_NUMBERED = 12  # along the curve; nearer notes would print over each other
 
 
@@ -43,21 +41,15 @@ def sections(
     return [*found, _notes(first, notes), _channels(first)] if notes else [*found, _channels(first)]
 
 
-def _stages(notes: list[Note], end_h: float) -> tuple[list[tuple[float, str]], str]:
-    """When each stage began, and a sentence on how that is known."""
+def _stages(notes: list[Note], end_h: float) -> list[tuple[float, str]]:
+    """Return the hour at which each noted stage began, and its name."""
     noted = [(note.hours, note.stage) for note in notes if note.stage and note.hours < end_h]
-    if noted:
-        begun = [now for now, was in zip(noted, [(0, ""), *noted], strict=False) if now[1] != was[1]]
-        return begun, " The stages are the curer's."
-    if not CURE_H[0] <= end_h <= CURE_H[1]:
-        return [], ""
-    begun = [(share * end_h, name) for share, name in USUAL_STAGES]
-    return begun, " The stages are a rough guess from the log's length, because none were noted."
+    return [next(same) for _, same in groupby(noted, key=lambda one: one[1])]
 
 
 def _curves(trials: dict[str, CurveTrial], hindsights: dict[str, Array | None], notes: list[Note]) -> Section:
     first = next(iter(trials.values()))
-    stages, origin = _stages(notes, first.hours[-1])
+    stages = _stages(notes, first.hours[-1])
     plot = Plot(9, 2.6, list(trials))
     for axes, (name, trial) in zip(plot.panels, trials.items(), strict=True):
         axes.plot(trial.hours, trial.odour, color=BLUE, label="live")
@@ -68,7 +60,8 @@ def _curves(trials: dict[str, CurveTrial], hindsights: dict[str, Array | None], 
         plot.legend |= _shade(axes, stages, trial.hours[-1])
     _mark_notes(plot.panels[0], first, notes)
     words = "Live is what a node would have published. Hindsight uses later rows, so no node can show it."
-    return Section("The curve", [page.picture(plot, "The odour over the cure"), page.text(words + origin)])
+    words += " The colours are the stages that were noted." if stages else " No stages were noted."
+    return Section("The curve", [page.picture(plot, "The odour over the cure"), page.text(words)])
 
 
 def _shade(axes: Axes, stages: list[tuple[float, str]], end_h: float) -> dict[str, Artist]:
