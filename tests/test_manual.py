@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 import typer
 
+from enose_host import shipped
 from enose_host.cli import COMMANDS, build_app
-from support import ROOT
+from support import ROOT, enose
 
 PAGES = sorted(str(path.relative_to(ROOT)) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 # These need a rig, another computer or a broker, so they are only parsed.
@@ -68,6 +69,11 @@ def test_every_link_leads_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(f"{file}#{anchor}")
     assert broken == []
+
+
+def test_the_help_of_train_says_what_each_recipe_does():
+    listed = dict(re.findall(r"^    (\S+) +([A-Z].*\.)$", enose("train", "--help").stdout, re.M))
+    assert sorted(listed) == shipped.names("recipe")
 
 
 def test_the_reference_has_every_command():

@@ -16,9 +16,11 @@ def listed(names: Iterable[str], most: int = MOST_LISTED) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """A table as text, with its columns lined up."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    """Return a table as text, with its columns lined up. A Chinese letter takes two places."""
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
 
 
 def names_in(text: str | Sequence[str] | None) -> list[str] | None:

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from enose.errors import EnoseError
 from enose.sources import cycle
@@ -12,6 +12,9 @@ from enose_host import shipped
 from enose_host.boards import conflicts, devices, heater, pins, settings
 from enose_host.boards.parts import PIN
 from enose_host.boards.settings import REQUIRED, Fields, duration, flag, matching, one_of, section, size, text
+
+if TYPE_CHECKING:
+    from enose.model.file import Model
 
 FORMAT = 1
 MAX_EXTENDS = 8
@@ -100,7 +103,7 @@ def roles(config: Table) -> dict[str, str]:
     return {name: role for name, role in declared.items() if role}
 
 
-def check_fit(config: Table, model: Any) -> None:
+def check_fit(config: Table, model: "Model") -> None:
     """Refuse a model that cannot run on this board's sensors."""
     from enose.model import compatibility
 

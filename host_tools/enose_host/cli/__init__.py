@@ -45,7 +45,10 @@ def _root(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
-    """An electronic nose: record smells, train a small model, run it on a node, and watch over MQTT."""
+    """An electronic nose. Record smells, train a small model, run it on a node, and watch the results.
+
+    Start with `enose demo`, which needs no hardware. `enose COMMAND --help` explains one command.
+    """
 
 
 def build_app() -> typer.Typer:
@@ -57,8 +60,9 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in [word for word in sys.argv[1:2] if word in COMMANDS] or COMMANDS:
-        command = import_module(f"{__name__}.{name}").command
-        app.command(name, short_help=command.__doc__.partition(".")[0] + ".")(command)
+        module = import_module(f"{__name__}.{name}")
+        summary = module.command.__doc__.partition(".")[0] + "."
+        app.command(name, short_help=summary, epilog=getattr(module, "EPILOG", None))(module.command)
     return app
 
 

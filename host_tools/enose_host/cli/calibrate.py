@@ -12,22 +12,28 @@ from enose_host.cli.output import note, progress
 def command(
     model: options.ModelFile,
     data: Annotated[
-        list[Path], typer.Argument(help="New recordings: some classes, a new one, or clean air.")
+        list[Path],
+        typer.Argument(metavar="DATA...", help="New recordings of known smells, a new smell, or clean air."),
     ],
     output: options.ModelOutput,
     clean_air: Annotated[
-        bool, typer.Option("--clean-air", help="DATA is all clean air, whatever its labels say.")
+        bool, typer.Option("--clean-air", help="Take all of DATA as clean air, and ignore its labels.")
     ] = False,
     reference: Annotated[
         Path | None,
-        typer.Option(metavar="LOG", help="The trained device's log of the same air as DATA, the new one's."),
+        typer.Option(
+            metavar="LOG", help="The old device's log. DATA is then the new device's log of the same air."
+        ),
     ] = None,
     trust_labels: Annotated[
         bool, typer.Option("--trust-labels", help="Accept an exposure that smells like another class.")
     ] = False,
     **reading: object,
 ) -> None:
-    """Adapt a model to a new day or device, or add a class to it."""
+    """Adapt a model to a new day or device, or add a smell to it.
+
+    Example: enose calibrate smells.enose friday -o smells-friday.enose
+    """
     from enose_host.model_files import check_target
 
     check_target(output)

@@ -7,15 +7,22 @@ from enose.errors import EnoseError
 
 
 def command(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The log to write, as CSV.")],
-    number: Annotated[int, typer.Option(min=0, help="Another number is another crop and other weather.")] = 0,
-    barn: Annotated[int, typer.Option(min=0, help="Another number is another site and other sensors.")] = 0,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The log to write, as CSV.")],
+    number: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Change this for another crop and other weather.")
+    ] = 0,
+    barn: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Change this for another site and other sensors.")
+    ] = 0,
     fault: Annotated[
-        str | None, typer.Option(help="Let the crop go wrong: rot, mould, souring or scorching.")
+        str | None, typer.Option(metavar="NAME", help="Add a fault: rot, mould, souring or scorching.")
     ] = None,
     stages: Annotated[bool, typer.Option("--stages", help="Write the true stage in a label column.")] = False,
 ) -> None:
-    """Write a simulated week of the barn-pi board's log, to try the recipes for a cure on."""
+    """Simulate one week in a curing barn, and write its log.
+
+    Use it to try the recipes barn, normal and stages without a barn.
+    """
     from enose_host.durations import format_ms
     from enose_host.simulation.cure import BARN_PI, simulate
 

@@ -11,11 +11,16 @@ from enose_host.signals import on_termination
 
 def command(
     serve: Annotated[
-        bool | None, typer.Option(help="Keep the nodes and their page running. [default: in a terminal]")
+        bool | None, typer.Option(help="Keep the page open at the end. [default: yes, in a terminal]")
     ] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port. [default: any free one]")] = 0,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The page's port. [default: any free one]")
+    ] = 0,
 ) -> None:
-    """Simulate a farm, train its models, run its nodes through a broker, and show the results."""
+    """Try enose on a simulated farm.
+
+    It trains some models, runs their nodes through its own broker, and shows the results.
+    """
     from enose_host.demo import show
 
     on_termination()

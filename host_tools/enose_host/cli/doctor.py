@@ -1,12 +1,17 @@
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.cli import options
 from enose_host.cli.output import check_login, note
 from enose_host.wording import counted
+
+if TYPE_CHECKING:
+    from enose_host.doctor.findings import Finding
+    from enose_host.simulation.rig import SimulatedHardware
 
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 LISTENING = "Listening to the port. A sketch that preheats its sensors may take minutes."
@@ -15,28 +20,29 @@ LISTENING = "Listening to the port. A sketch that preheats its sensors may take 
 def command(
     board: Annotated[
         str | None,
-        typer.Argument(metavar="BOARD", help="A board file or a shipped board. Optional with --port."),
+        typer.Argument(metavar="BOARD", help="A board file, or a shipped board's name. --port needs none."),
     ] = None,
     model: Annotated[str | None, typer.Option(metavar="FILE", help="Check that this model fits too.")] = None,
     broker: options.Broker = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
     node: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Ask this running node, and leave the hardware alone.")
+        str | None, typer.Option(metavar="NAME", help="Ask this running node through the broker.")
     ] = None,
     port: Annotated[
         str | None,
         typer.Option(
-            help="Listen to an Arduino on this port, or scan a MicroPython board's buses through it."
+            "--port", metavar="PORT", help="Listen to an Arduino, or list a MicroPython board's chips."
         ),
     ] = None,
     wait: Annotated[str, typer.Option(metavar="TIME", help="How long an Arduino may stay silent.")] = "3min",
     simulate: Annotated[bool, typer.Option("--simulate", help="Check simulated chips.")] = False,
     fault: Annotated[
-        list[str] | None, typer.Option(metavar="PART=FAULT", help="Break a simulated part: adc1=missing.")
+        list[str] | None,
+        typer.Option(metavar="PART=FAULT", help="Break a simulated part, as in adc1=missing."),
     ] = None,
 ) -> None:
-    """Check wiring, sensors, clock and broker, and say what to do about each fault."""
+    """Check the wiring, sensors, clock and broker. It says what to do about each fault."""
     from enose_host import boards
     from enose_host.doctor.sketch import SHIPPED
     from enose_host.durations import parse_ms
@@ -61,12 +67,12 @@ def command(
         findings = _findings(config, model, remote, simulate, fault or [], wait_ms)
     statuses = [_show(finding) for finding in findings]
     failed, warned = statuses.count("FAIL"), statuses.count("warn")
-    what = counted(len(statuses), "check") + " on simulated chips" * simulate
-    print(f"{what}: {failed or 'none'} failed" + f", {warned} gave a warning" * bool(warned))
+    what = counted(len(statuses), "check") + (" on simulated chips" if simulate else "")
+    print(f"{what}: {failed or 'none'} failed" + (f", {warned} gave a warning" if warned else ""))
     raise typer.Exit(bool(failed))
 
 
-def _on_port(config: dict[str, Any], port: str, wait_ms: int) -> Iterator[Any]:
+def _on_port(config: Table, port: str, wait_ms: int) -> Iterator["Finding"]:
     if config["platform"] == "micropython":
         from enose_host.doctor import usb
 
@@ -78,8 +84,8 @@ def _on_port(config: dict[str, Any], port: str, wait_ms: int) -> Iterator[Any]:
 
 
 def _findings(
-    config: dict[str, Any], model: str | None, remote: bool, simulate: bool, faults: list[str], wait_ms: int
-) -> Iterator[Any]:
+    config: Table, model: str | None, remote: bool, simulate: bool, faults: list[str], wait_ms: int
+) -> Iterator["Finding"]:
     from enose.ports.linux.clock import Clock
     from enose_host.doctor import chips, services, sketch, wiring
 
@@ -96,7 +102,7 @@ def _findings(
     yield from services.node(config) if remote else services.computer(config)
 
 
-def _simulated(config: dict[str, Any], faults: list[str]) -> Any:
+def _simulated(config: Table, faults: list[str]) -> "SimulatedHardware":
     from enose_host.simulation.clock import SteppedClock
     from enose_host.simulation.rig import SimulatedHardware
 
@@ -107,11 +113,13 @@ def _simulated(config: dict[str, Any], faults: list[str]) -> Any:
     return hardware
 
 
-def _show(finding: Any) -> str:
+def _show(finding: "Finding") -> str:
     status = typer.style(f"{finding.status:4}", fg=COLOURS[finding.status])
     # A node's words come from the network, and must not steer the terminal.
     subject, found, advice = ("".join(filter(str.isprintable, text)) for text in finding[1:4])
-    typer.echo(f"{status}  {subject}: {found}" + f"\n      {advice}" * bool(advice))
+    typer.echo(f"{status}  {subject}: {found}")
+    if advice:
+        typer.echo(f"      {advice}")
     if finding.lines:
         typer.echo("\n" + "\n".join(finding.lines) + "\n")
     return finding.status

@@ -8,20 +8,26 @@ import enose_host
 from enose_host.cli import options
 from enose_host.cli.output import note, progress
 
+EPILOG = options.recipe_list()
+
 
 @options.of_reading()
 @options.of_kinds("evaluate")
 def command(
     data: options.Data,
     test: Annotated[
-        list[Path] | None, typer.Option(help="Score on this instead of on folds of DATA. Repeatable.")
+        list[Path] | None,
+        typer.Option(metavar="DATA", help="Train on all of DATA, and test on this. You can give several."),
     ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a report with plots.")
     ] = None,
     recipe: Annotated[
         list[str] | None,
-        typer.Option(help="A shipped recipe's name, or a TOML file. Repeat it to compare. [default: auto]"),
+        typer.Option(
+            metavar="NAME",
+            help="A recipe from below, or a TOML file. Repeat it to compare. [default: auto]",
+        ),
     ] = None,
     channels: options.Channels = None,
     board: options.FitBoard = None,
@@ -29,7 +35,10 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     **more: str | None,
 ) -> None:
-    """Score recipes on recordings that they did not train on."""
+    """Test a recipe on recordings that it did not train on.
+
+    Example: enose evaluate monday tuesday --report report.html
+    """
     from enose_host.api.evaluation import report_path
 
     path = report_path(report) if report else None

@@ -29,17 +29,15 @@ def command(
     ] = None,
     write_settings: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE|DIR", help="Save these options and the chosen columns as a settings file."
-        ),
+        typer.Option(metavar="FILE|DIR", help="Save these options, so that later commands use them too."),
     ] = None,
     channels: options.Channels = None,
     **reading: str | None,
 ) -> None:
     """Show what a model holds, or how recordings are read.
 
-    For a model, it shows the stages, channels, labels, size and origin. For data, it shows each column's
-    role, the period, the classes, the exposures and every file that is skipped.
+    For a model, it shows the channels, labels, size and origin. For recordings, it shows the role of
+    each column, the sample period, the classes, and every file that is skipped.
     """
     if len(paths) > 1 or not _is_model(paths[0]):
         _show_data(paths, reading | {"channels": channels}, as_json, plot, write_settings)

@@ -7,57 +7,74 @@ from typing import Annotated
 
 import typer
 
-from enose_host import tasks
+from enose_host import shipped, tasks
 
 # Of a node.
-Board = Annotated[str, typer.Argument(help="A board file, or a shipped board's name.")]
-Models = Annotated[
-    list[str] | None, typer.Option("--model", help="A model file, or a shipped model's name. Repeatable.")
+Board = Annotated[
+    str, typer.Argument(metavar="BOARD", help=f"A board file, or one of {', '.join(shipped.names('board'))}.")
 ]
-Node = Annotated[str | None, typer.Option(help="The node's name on the broker. [default: the board's]")]
-Broker = Annotated[str | None, typer.Option(metavar="URL", help="mqtt://HOST:PORT or mqtts://HOST:PORT.")]
+Models = Annotated[
+    list[str] | None,
+    typer.Option("--model", metavar="MODEL", help="A model to run. Repeat this for up to four models."),
+]
+Node = Annotated[str | None, typer.Option(metavar="NAME", help="The node's name. [default: from the board]")]
+Broker = Annotated[
+    str | None, typer.Option(metavar="URL", help="The MQTT broker, such as mqtt://office.local.")
+]
 User = Annotated[
     str | None,
-    typer.Option(envvar="ENOSE_MQTT_USER", help="The login at the broker. Set ENOSE_MQTT_PASSWORD too."),
+    typer.Option(
+        metavar="NAME",
+        envvar="ENOSE_MQTT_USER",
+        help="The login at the broker. Put its password in ENOSE_MQTT_PASSWORD.",
+    ),
 ]
 NodeBroker = Annotated[
     str | None, typer.Option(metavar="URL", envvar="ENOSE_BROKER", help="The node's broker.")
 ]
 Timeout = Annotated[str, typer.Option(metavar="20s", help="How long to wait for a reply.")]
-CaFile = Annotated[str | None, typer.Option(metavar="FILE", help="The CA that signed the broker, in PEM.")]
+CaFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="The certificate to trust for mqtts://, as PEM.")
+]
 
 # Of recordings and models.
-ModelFile = Annotated[str, typer.Argument(help="A model file, or a shipped model's name.")]
-ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
+ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a shipped model's name.")]
+ModelOutput = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")]
 Data = Annotated[
     list[Path],
-    typer.Argument(help="Folders or files of recordings. Each is one sitting: a day, place or device."),
+    typer.Argument(
+        metavar="DATA...", help="Recordings. Give each day, place or device as its own folder or file."
+    ),
 ]
 Channels = Annotated[
-    str | None, typer.Option(metavar="A,B", help="Columns to use. [default: the smell channels]")
+    str | None, typer.Option(metavar="A,B", help="The columns to use. [default: the gas sensors]")
 ]
-FitBoard = Annotated[str | None, typer.Option(help="Fit the model to this board's memory.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same data and seed give the same model.")]
+FitBoard = Annotated[
+    str | None, typer.Option("--board", metavar="BOARD", help="Make the model small enough for this board.")
+]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**31, metavar="N", help="The same data and seed give the same model.")
+]
 
 # Of reading files: each setting's option, its placeholder and its help.
 READING = {
-    "settings": ("--settings", "FILE", "How to read the data. [default: enose-data.toml beside it]"),
+    "settings": ("--settings", "FILE", "Take the options below from this file. [default: enose-data.toml]"),
     "label_column": ("--label-column", "NAME", "The column that holds the class, or none."),
     "time_column": ("--time-column", "NAME", "The column that holds the time, or none."),
-    "time_unit": ("--time-unit", "UNIT", "The unit of a time in numbers: us, ms, s, min, h or d."),
+    "time_unit": ("--time-unit", "UNIT", "The unit of the time column: us, ms, s, min, h or d."),
     "period": ("--period", "1s", "The time between the rows of a file that has no times."),
-    "id_column": ("--id-column", "NAME", "The column that tells the exposures in a file apart, or none."),
+    "id_column": ("--id-column", "NAME", "The column that numbers the exposures, or none."),
     "phase_column": ("--phase-column", "NAME", "The column that holds the phase, or none."),
     "sitting_column": ("--sitting-column", "NAME", "The column that names the day or device, or none."),
-    "names": ("--names", "A,B", "A name for each column in order, or some as OLD=NEW."),
-    "ignore": ("--ignore", "A,B", "Columns to leave out."),
-    "sheet": ("--sheet", "NAME", "The one sheet or device to read."),
-    "markers": ("--marker", "PHASE=TEXT", "A marker line or a cell that starts a phase. Repeatable."),
-    "name_pattern": ("--name-pattern", "REGEX", "Finds the groups `label` and `sitting` in a file's name."),
+    "names": ("--names", "A,B", "Name all the columns in order, or rename some with OLD=NEW."),
+    "ignore": ("--ignore", "A,B", "Leave these columns out."),
+    "sheet": ("--sheet", "NAME", "Read only this sheet or device."),
+    "markers": ("--marker", "PHASE=TEXT", "This text starts this phase. Repeat it for each phase."),
+    "name_pattern": ("--name-pattern", "REGEX", "Take the groups `label` and `sitting` from a file's name."),
     "labels_file": ("--labels-file", "FILE", "A table with the label of each file."),
-    "rows": ("--rows", "samples|series", "Whether each row is a sample of its own."),
+    "rows": ("--rows", "samples|series", "Say whether the rows are separate samples or one log."),
     "window": ("--window", "30min", "Cut long logs into windows of this time or number of rows."),
-    "missing": ("--missing", "NUMBER", "A value that means missing, such as -200. Repeatable."),
+    "missing": ("--missing", "NUMBER", "A code for no reading, such as -200. You can give several."),
 }
 Command = Callable[..., None]
 
@@ -67,6 +84,13 @@ def board_changes(
 ) -> dict[str, str | None]:
     """The keys of a board file that these options set."""
     return {"node": node, "mqtt.broker": broker, "mqtt.user": user, "mqtt.ca_file": ca_file}
+
+
+def recipe_list() -> str:
+    """Return the shipped recipes for a help page. The first line of each file says what it does."""
+    paths = [shipped.PLACES["recipe"][0] / f"{name}.toml" for name in shipped.names("recipe")]
+    lines = [f"  {path.stem:<16}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}" for path in paths]
+    return "\n".join(["\b", "Recipes:", *lines])  # `\b` keeps the lines as they are
 
 
 def of_kinds(name: str) -> Callable[[Command], Command]:

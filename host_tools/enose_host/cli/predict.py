@@ -21,11 +21,14 @@ if TYPE_CHECKING:
 @options.of_reading("name_pattern", "labels_file")
 def command(
     model: options.ModelFile,
-    files: Annotated[list[str], typer.Argument(help="Recordings or logs.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings or logs.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print each result as a line of JSON.")] = False,
     **reading: str | None,
 ) -> None:
-    """Show what a node would say of these files."""
+    """Run a model on files, and print what a node would say.
+
+    Example: enose predict smells.enose friday/lemon/*.csv
+    """
     from enose_host.data import prediction, settings
 
     loaded, failed = enose_host.load(model), False

@@ -1,13 +1,19 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from enose.errors import EnoseError
+from enose.types import Table
 from enose_host.cli import options
 from enose_host.cli.output import check_login, note
 
-Duration = Annotated[str | None, typer.Option(metavar="30s", help="Instead of the board's length.")]
+if TYPE_CHECKING:
+    from enose_host.recorder.session import Recordable
+
+Duration = Annotated[
+    str | None, typer.Option(metavar="30s", help="The length of this phase. [default: from the board]")
+]
 
 
 def command(
@@ -16,26 +22,33 @@ def command(
         list[str], typer.Option(metavar="NAME", help="The smell. Repeat it to take several in turn.")
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder of this sitting.")
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for today's recordings.")
     ],
-    count: Annotated[int, typer.Option(min=1, max=1000, help="Exposures of each label.")] = 1,
+    count: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Record each smell N times.")] = 1,
     warmup: Duration = None,
     baseline: Duration = None,
     sample: Duration = None,
     purge: Duration = None,
     broker: Annotated[
-        str | None, typer.Option(metavar="URL", help="Record what the board's running node publishes here.")
+        str | None, typer.Option(metavar="URL", help="Record from a running node, through this broker.")
     ] = None,
-    node: Annotated[str | None, typer.Option(help="That node's name. [default: the board's]")] = None,
+    node: options.Node = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
     simulate: Annotated[bool, typer.Option("--simulate", help="Use simulated chips and smells.")] = False,
     speed: Annotated[
-        float | None, typer.Option(min=0.001, help="Simulate this many times real time. [default: flat out]")
+        float | None,
+        typer.Option(min=0.001, metavar="N", help="Simulate N times faster. [default: full speed]"),
     ] = None,
-    day: Annotated[int, typer.Option(min=0, help="The simulated day: its weather and sensor drift.")] = 0,
+    day: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Simulate the weather and the drift of day N.")
+    ] = 0,
 ) -> None:
-    """Record smells, guided through baseline, exposure and purge. Ctrl-C keeps all that was read."""
+    """Record smells for training.
+
+    It tells you when to give clean air, when to present the smell, and when to take it away.
+    Ctrl-C stops it, and loses nothing.
+    """
     from enose_host import boards
     from enose_host.data import declared_roles
     from enose_host.data.writer import check_label
@@ -62,7 +75,7 @@ def command(
     _record(source, config, labels, output, "-simulated" if simulate else "", timed=not remote)
 
 
-def _local(config: dict[str, Any]) -> Any:
+def _local(config: Table) -> "Recordable":
     from enose.ports.linux.clock import Clock
     from enose.ports.linux.hardware import Hardware
     from enose.sources.rig import open_source
@@ -70,13 +83,13 @@ def _local(config: dict[str, Any]) -> Any:
     return open_source(config, Hardware(config), Clock())
 
 
-def _remote(config: dict[str, Any]) -> Any:
+def _remote(config: Table) -> "Recordable":
     from enose_host.recorder.running_node import RunningNode
 
     return RunningNode(config)
 
 
-def _simulated(config: dict[str, Any], labels: list[str], output: Path, speed: float | None, day: int) -> Any:
+def _simulated(config: Table, labels: list[str], output: Path, speed: float | None, day: int) -> "Recordable":
     from enose.sources.rig import open_source
     from enose_host.simulation.air import Air
     from enose_host.simulation.clock import SteppedClock
@@ -89,7 +102,7 @@ def _simulated(config: dict[str, Any], labels: list[str], output: Path, speed: f
 
 
 def _record(
-    source: Any, config: dict[str, Any], labels: list[str], output: Path, tag: str, timed: bool
+    source: "Recordable", config: Table, labels: list[str], output: Path, tag: str, timed: bool
 ) -> None:
     from enose_host.recorder.display import Guide
     from enose_host.recorder.session import Session, stopping_safely

@@ -31,23 +31,32 @@ def command(
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="Where unsent records wait. [default: ~/.local/state/enose/NODE; none kept for a trial]",
+            help="The folder where records wait until they are delivered. A simulation or a replay keeps "
+            "nothing without it. [default: ~/.local/state/enose/NODE]",
         ),
     ] = None,
     simulate: Annotated[bool, typer.Option("--simulate", help="Use simulated chips and smells.")] = False,
     replay: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Use a recording, and exit once it is delivered.")
+        Path | None, typer.Option(metavar="FILE", help="Read this recording instead of the sensors.")
     ] = None,
     speed: Annotated[
         float | None,
-        typer.Option(min=0.001, max=FLAT_OUT, help="Times real time. [default: 1; flat out for a replay]"),
+        typer.Option(
+            min=0.001,
+            max=FLAT_OUT,
+            metavar="N",
+            help="Run N times faster. [default: 1, or full speed for a replay]",
+        ),
     ] = None,
     node: options.Node = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
     **reading: object,
 ) -> None:
-    """Run a node. Without a broker it prints its results, or its readings if it has no model."""
+    """Run a node on this computer.
+
+    Without a broker, it prints its results. With no model either, it prints its readings.
+    """
     from enose.ports.linux.port import Port
     from enose_host import boards, shipped
     from enose_host.deployment.logins import from_environment

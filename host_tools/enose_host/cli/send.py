@@ -13,24 +13,39 @@ from enose_host.cli.output import progress
 if TYPE_CHECKING:
     from enose.model.file import Model
 
-ACTIONS = "status, sniff, pause, resume, cycle KEY=VALUE..., restart, update MODEL, remove ID or rollback"
+ACTIONS = {
+    "status": "Show the node's health and cycle.",
+    "sniff": "Take one exposure as soon as the chamber is clean.",
+    "pause": "Stop the pump and shut the valve. Readings go on.",
+    "resume": "End a pause.",
+    "cycle KEY=VALUE...": "Change the cycle, as in: cycle rest=5min.",
+    "restart": "Restart the node, and leave safe mode.",
+    "update MODEL": "Send a model.",
+    "remove ID": "Stop one of the node's models.",
+    "rollback": "Undo the last update or remove.",
+}
+EPILOG = "\n".join(["\b", "Commands:", *(f"  {name:<20}{text}" for name, text in ACTIONS.items())])
 
 
 def command(
-    node: Annotated[str, typer.Argument(help="The node's name.")],
-    action: Annotated[str, typer.Argument(metavar="COMMAND", help=f"{ACTIONS}.")],
-    arguments: Annotated[list[str] | None, typer.Argument(help="A model file, or such as rest=5min.")] = None,
+    node: Annotated[str, typer.Argument(metavar="NODE", help="The node's name.")],
+    action: Annotated[str, typer.Argument(metavar="COMMAND", help="A command from the list below.")],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[VALUE]...", help="What that command takes.")
+    ] = None,
     broker: options.NodeBroker = None,
     user: options.User = None,
     ca_file: options.CaFile = None,
-    add: Annotated[bool, typer.Option("--add", help="With update: run it beside the other models.")] = False,
+    add: Annotated[bool, typer.Option("--add", help="For update: keep the other models too.")] = False,
     replace: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="With update: the model to replace. [default: the one of its kind]"),
+        typer.Option(
+            metavar="ID", help="For update: the model to replace. [default: the one of the same kind]"
+        ),
     ] = None,
     timeout: options.Timeout = "20s",
 ) -> None:
-    """Send a signed command to a node, and print its reply."""
+    """Send a command to a running node, and print its reply."""
     fields = _fields(action, arguments or [])
     if (add or replace) and action != "update" or add and replace:
         raise EnoseError("--add and --replace are for update, which takes only one of them")
@@ -51,7 +66,7 @@ def _fields(action: str, arguments: list[str]) -> Table:
 
     if action not in KNOWN or action == "download":  # that one serves `enose teach`
         raise EnoseError(
-            f"'{action}' is not a command{shipped.suggestion(action, list(KNOWN))}: use {ACTIONS}"
+            f"'{action}' is not a command{shipped.suggestion(action, list(KNOWN))}: use {', '.join(ACTIONS)}"
         )
     if action == "cycle":
         return {"settings": _cycle(arguments)}

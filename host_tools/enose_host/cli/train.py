@@ -6,6 +6,8 @@ import enose_host
 from enose_host.cli import options
 from enose_host.cli.output import note, progress
 
+EPILOG = options.recipe_list()
+
 
 @options.of_reading()
 @options.of_kinds("train")
@@ -13,14 +15,18 @@ def command(
     data: options.Data,
     output: options.ModelOutput,
     recipe: Annotated[
-        str | None, typer.Option(help="A shipped recipe's name, or a TOML file. [default: auto]")
+        str | None,
+        typer.Option(metavar="NAME", help="A recipe from the list below, or a TOML file. [default: auto]"),
     ] = None,
     channels: options.Channels = None,
     board: options.FitBoard = None,
     seed: options.Seed = 0,
     **more: str | None,
 ) -> None:
-    """Fit a model to recordings."""
+    """Train a model on recordings.
+
+    Example: enose train monday tuesday -o smells.enose
+    """
     from enose_host.model_files import check_target
 
     check_target(output)

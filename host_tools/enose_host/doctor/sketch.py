@@ -35,10 +35,8 @@ def describe(config: Table, port: str, wait_ms: int) -> Iterator[Finding]:
         return
     text = layout.board_lines(spec["name"], spec["bus"], port, baud)
     if config["name"] == SHIPPED:
-        advice, text = (
-            "Save these lines as a board file, such as nose.toml:",
-            [f'extends = "{SHIPPED}"', *text],
-        )
+        advice = "Save these lines as a board file, such as nose.toml:"
+        text.insert(0, f'extends = "{SHIPPED}"')
     else:
         advice = "Put these settings in the board file:"
     yield Finding("ok", "port", _summary(port, baud, layout), advice, tuple(text))

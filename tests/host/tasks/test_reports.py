@@ -13,6 +13,7 @@ from enose.errors import EnoseError
 from enose_host.api import data_plot
 from enose_host.data import dataset
 from enose_host.tasks.plots import MOST_LINES, wrapped
+from enose_host.wording import aligned
 from support import program, reports, smells
 
 NAMES = {
@@ -62,6 +63,10 @@ def test_a_picture_whose_font_lacks_the_letters_is_refused(tmp_path):
     with pytest.raises(EnoseError, match="end its name in .html"):
         data_plot.save(dataset.load([recordings()]), tmp_path / "plot.png")
     assert not (tmp_path / "plot.png").exists()
+
+
+def test_a_table_in_the_terminal_lines_up_chinese_names():
+    assert aligned([["烟叶", "1"], ["hay", "2"]]) == "烟叶  1\nhay   2"
 
 
 @given(st.text("ab 烟\n\x01", max_size=120), st.integers(8, 40))

@@ -15,8 +15,8 @@ KIND = Kind(
     tested=("odour",),
     tolerance=0.01,
     options={
-        "climate": Option("T,H,P", "The climate columns, where their names do not show them."),
-        "interference_every": Option("5h", "How often the furnace is fed."),
-        "notes": Option("FILE", "The curer's notes, for an odour curve's report.", ("evaluate",)),
+        "climate": Option("T,H,P", "The climate columns. [default: found by their names]"),
+        "interference_every": Option("5h", "For barn: how often the furnace gets new fuel."),
+        "notes": Option("FILE", "A table of notes and stages, if they are not in the log.", ("evaluate",)),
     },
 )

@@ -22,12 +22,10 @@ def gather(files: list[Recording], test: list[Recording], recipes: list[Recipe],
     splits: list[Split]
     if test:
         splits = [(files, [*inputs.runs(test, job.quiet())] if is_log else inputs.exposures(test))]
+    elif is_log:
+        splits = evaluation.log_splits(files, job)
     else:
-        splits = (
-            evaluation.log_splits(files, job)
-            if is_log
-            else evaluation.exposure_splits(inputs.exposures(files))
-        )
+        splits = evaluation.exposure_splits(inputs.exposures(files))
     cautions = [] if test else [HELD_OUT] if len(splits) > 1 else [HELD_OUT, ONE_RUN]
     answers = {recipe.name: _answers(splits, recipe, is_log, job) for recipe in recipes}
     first = answers[recipes[0].name]
@@ -50,11 +48,10 @@ def _answers(splits: list[Split], recipe: Recipe, is_log: bool, job: CurveJob) -
     for number, (training, held) in enumerate(splits):
         job.progress(f"Scoring {recipe.name}", number, len(splits))
         model = train(training, recipe, job if len(splits) == 1 else job.quiet())
-        found += (
-            [evaluation.of_log(model, one) for one in held]
-            if is_log
-            else [evaluation.of_exposures(model, held)]
-        )
+        if is_log:
+            found += [evaluation.of_log(model, one) for one in held]
+        else:
+            found.append(evaluation.of_exposures(model, held))
     return found
 
 

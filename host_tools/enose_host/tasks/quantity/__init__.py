@@ -12,7 +12,7 @@ KIND = Kind(
     tolerance=0.02,
     options={
         "target": Option(
-            "A,B", "Columns of numbers to predict, such as ppm.", recipe="quantity", setting="targets"
+            "A,B", "Estimate these columns of numbers, such as ppm.", recipe="quantity", setting="targets"
         ),
         "units": Option("A,B", "The unit of each target. [default: from its name]", ("train",)),
     },

@@ -1,7 +1,9 @@
 """Models that follow a process, such as a cure, through its ordered stages."""
 
+from dataclasses import replace
+
 from enose_host.tasks.curve import KIND as CURVE
-from enose_host.training.kind import Kind, Option
+from enose_host.training.kind import Kind
 
 KIND = Kind(
     "stages",
@@ -16,8 +18,6 @@ KIND = Kind(
     tolerance=0.01,
     options={
         "climate": CURVE.options["climate"],
-        "notes": Option(
-            "FILE", "Notes that say when each stage began, for stages or an odour curve's report."
-        ),
+        "notes": replace(CURVE.options["notes"], commands=("train", "evaluate")),
     },
 )
