@@ -8,17 +8,16 @@ from collections.abc import Callable, Sequence
 ENOSE = [sys.executable, "-m", "enose_host"]
 # A child starts with its parent's peak memory, so commands are started from a small process.
 LAUNCHER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
+import os, subprocess, sys
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(status != 0)
 """
 
 
 def command(words: Sequence[object], repeats: int = 3) -> tuple[float, float]:
-    """The best wall time in seconds of a command, with its peak memory in MB."""
+    """The least CPU time in seconds of a command, with its peak memory in MB."""
     runs = []
     for _ in range(repeats):
         done = subprocess.run(

@@ -14,11 +14,15 @@ STANDARD_NAME = "HP-354"
 STANDARD = [[320, 5], [100, 2], [100, 10], [100, 30], *[[200, 5]] * 3, *[[320, 5]] * 3]
 
 
-def channel_names(steps: Steps, time_base_ms: int = TIME_BASE_MS) -> list[str]:
-    """Return a name for each step, such as `gas_0_hp354`. Other profiles have a checksum in place of 354."""
+def channel_names(steps: Steps, time_base_ms: int = TIME_BASE_MS, chip: str = "") -> list[str]:
+    """Return a name for each step, such as `gas_0_hp354`. Other profiles have a checksum in place of 354.
+
+    A BME680's heater is off between the steps, which gives other readings. So its names end in `_bme680`.
+    """
     text = _text(steps, time_base_ms)
     tag = "354" if text == _text(STANDARD, TIME_BASE_MS) else f"{crc32(text.encode()):08x}"[:6]
-    return [f"gas_{index}_hp{tag}" for index in range(len(steps))]
+    ending = "_bme680" if chip == "bme680" else ""
+    return [f"gas_{index}_hp{tag}{ending}" for index in range(len(steps))]
 
 
 def _text(steps: Steps, time_base_ms: int) -> str:

@@ -42,7 +42,7 @@ def channels(spec: Table, where: str) -> dict[str, str]:
         raise EnoseError(f"{where}.every cannot be set: the heater profile sets the pace")
     spec["scan_ms"], spec["every_ms"] = base_ms * sum(counts), base_ms
     spec["stale_after_ms"] = 3 * spec["scan_ms"] + 5000
-    gas = dict.fromkeys(heater_profiles.channel_names(spec["heater"], base_ms), "Ω")
+    gas = dict.fromkeys(heater_profiles.channel_names(spec["heater"], base_ms, spec["driver"]), "Ω")
     return gas | {"temperature": "°C", "humidity": "%", "pressure": "hPa"}
 
 
@@ -60,12 +60,12 @@ def period_ms(specs: list[Table], given_ms: int | None) -> int | None:
 
 
 def check_profile(wanted: Sequence[str], present: Sequence[str], owner: str) -> None:
-    """Refuse a model whose channels are the steps of another heater profile."""
+    """Refuse a model whose channels are the steps of another heater profile, or of another chip."""
     trained, used = (
         set(re.findall(r"gas_\d_(hp\w+)", " ".join(names).lower())) for names in (wanted, present)
     )
     if used and trained - used:
         raise EnoseError(
-            f"the model was trained with another heater profile ({min(trained - used)}) than {owner} has "
-            f"({min(used)}). Set the sensor's heater to the steps that were recorded"
+            f"the model was trained with another heater profile or chip ({min(trained - used)}) than {owner} "
+            f"has ({min(used)}). Use the chip and the heater steps that were recorded"
         )

@@ -52,11 +52,12 @@ def test_a_kits_log_has_the_channels_and_the_period_of_a_node(tmp_path):
     assert recording.period_ms == config["period_ms"]
 
 
-def test_another_heater_profile_is_refused(tmp_path, bme_model):
-    model, steps = load(str(bme_model)), [[320, 5], [100, 2], [100, 10], [100, 30], *[[200, 5]] * 6]
+@pytest.mark.parametrize("change", ["heater = [[320, 5], [100, 42], [200, 30]]", 'driver = "bme680"'])
+def test_another_heater_profile_or_chip_is_refused(tmp_path, bme_model, change):
+    model = load(str(bme_model))
     boards.check_fit(boards.load("bme688-pi"), model)
-    (tmp_path / "b.toml").write_text(f'extends = "bme688-pi"\nsensors.nose.heater = {steps}')
-    with pytest.raises(EnoseError, match="another heater profile"):
+    (tmp_path / "b.toml").write_text(f'extends = "bme688-pi"\nsensors.nose.{change}')
+    with pytest.raises(EnoseError, match="another heater profile or chip"):
         boards.check_fit(boards.load(tmp_path / "b.toml"), model)
 
 

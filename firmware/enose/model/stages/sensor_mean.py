@@ -23,6 +23,7 @@ class SensorMean(Stage):
         self.sensors = spec["sensors"].tolist()
         self.biases = [0.0] * len(self.sensors)
         self.apart_ms = [0] * len(self.sensors)
+        self.waited_ms = 0  # since the sensors were last compared
 
     def step(self, curve: Curve) -> "Curve | None":
         levels = [
@@ -35,7 +36,8 @@ class SensorMean(Stage):
             return None
         median = sorted(levels)[len(levels) // 2][0]
         size = 1 + abs(median) if len(levels) > 2 else 1e9  # two cannot outvote each other
-        if curve.sound and not curve.between_ticks:
+        self.waited_ms = min(self.waited_ms + curve.step_ms, HOUR_MS)
+        if curve.sound and not (curve.between_ticks or curve.risen):  # an unsettled row is too rough for this
             self.find_changes(levels, size, curve)
         changed = [pair for pair in levels if pair[1] in curve.changed]
         levels = self.agreeing([pair for pair in levels if pair not in changed], median, size, curve)
@@ -53,7 +55,8 @@ class SensorMean(Stage):
     def find_changes(self, levels: Values, size: float, curve: Curve) -> None:
         """A sound sensor that keeps standing above the median smells something that the others do not."""
         plain = {index: level + self.biases[index] for level, index in levels}
-        median, step_ms = sorted(plain.values())[(len(plain) - 1) // 2], min(curve.step_ms, HOUR_MS)
+        median = sorted(plain.values())[(len(plain) - 1) // 2]
+        step_ms, self.waited_ms = self.waited_ms, 0
         for index, sensor in enumerate(self.sensors):
             is_apart = curve.sound[index] and plain.get(index, median) > median + size * (
                 APART + 2 * sensor[3]

@@ -17,6 +17,8 @@ from enose_host.data.table import DataTable, NoTable, run_starts
 Document = dict[str, Any]
 MAX_STEPS = 10
 MAX_SENSORS = 64
+COLD_SCANS = 3  # after a sleep, these read about 75%, 40% and 20% below the fifth
+ONE_SLEEP = 1.5  # scans, from the start of one to the start of the next
 # A column is known by its `key`, or else by its `name`.
 COLUMNS = {
     "sensor": ("sensor index",),
@@ -143,7 +145,7 @@ def _tables(columns: dict[str, Array], profiles: dict[Any, Profile], sheet: str)
     tables = [_scans(columns, sensor, used[sensor]) for sensor in chosen]
     tables = [table for table in tables if len(table.lines)]
     if not tables:
-        raise NoTable("it ends before any sensor has finished one heater scan")
+        raise NoTable("it has no usable heater scan: the log is too short, or the kit slept too often")
     if others := [f"{sensor:g}" for sensor in sensors if sensor not in chosen]:
         tables[0].notes.append(
             f"left out the sensors {', '.join(others)}, whose heater profile is not {usual.name}. "
@@ -165,7 +167,10 @@ def _scans(columns: dict[str, Array], sensor: float, profile: Profile) -> DataTa
     whole = ~np.isnan(gas).any(axis=0)
     if "tag" in columns:  # a scan in which the label changed belongs to neither
         whole[scan[columns["tag"][rows] != columns["tag"][rows[run_starts(scan)]][scan]]] = False
-    firsts = rows[run_starts(scan)][whole]
+    firsts = rows[run_starts(scan)]
+    cold = _are_cold(columns.get("uptime_ms", np.zeros(len(columns["gas"])))[firsts], profile)
+    whole &= ~cold
+    firsts = firsts[whole]
     table = {"time_s": _seconds(columns)[firsts]} if "uptime_ms" in columns else {}
     table |= dict(zip(names, gas[:, whole], strict=True))
     table |= {
@@ -177,9 +182,22 @@ def _scans(columns: dict[str, Array], sensor: float, profile: Profile) -> DataTa
         found.notes.append(
             f"a node needs this profile in its board file: heater = {list(map(list, profile.steps))}"
         )
+    if cold.any():
+        found.notes.append(
+            f"the kit slept between its scans, which a node never does. The first {COLD_SCANS} scans after "
+            f"each sleep read far too low, and were left out. Set the kit's duty cycle to continuous"
+        )
     if "time_s" in table and len(firsts):
         found.period_ms = _scan_ms(profile, table["time_s"])
     return found
+
+
+def _are_cold(starts_ms: Array, profile: Profile) -> Array:
+    """Mark the first scans of each group, if the kit slept between groups of scans."""
+    scan_ms = _scan_ms(profile, starts_ms / 1000)
+    woke = np.diff(starts_ms, prepend=-np.inf) > ONE_SLEEP * (scan_ms or np.inf)
+    places = np.arange(len(woke))
+    return (woke.sum() > 1) & (places - np.maximum.accumulate(np.where(woke, places, 0)) < COLD_SCANS)
 
 
 def _scan_ms(profile: Profile, starts_s: Array) -> int | None:

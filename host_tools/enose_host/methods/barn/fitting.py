@@ -22,6 +22,8 @@ from enose_host.training.recipes import RecipeSettings
 USUAL_PEAK_H = 5  # without smoke, peaks this long are kept out of the climate's fit, but stay in the curve
 LEAST_WORKING = 0.25  # of the sensors' weight; with less, the curve is withheld
 SOUND = 0.7  # a sound sensor's clean air is within a factor of two of its training level
+DEAD = 1 / 2  # of a sensor's lowest response in training
+DEAD_IN_SMOKE = 1 / 3  # undeclared smoke sets the responses, and they differ more from cure to cure
 OWN_SHARE = 0.3  # added to what each sensor does not share, so that none takes all the weight
 
 
@@ -49,7 +51,7 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
         ),
         pace if rhythm_ms else pace | {"tick_ms": 0},
         conductance | _climate_share(conductance, sensors, odours),
-        _dead_sensors_stage(ticks.hours, ratios, sensors[:, 0]),
+        _dead_sensors_stage(ticks.hours, ratios, sensors[:, 0], DEAD if rhythm_ms else DEAD_IN_SMOKE),
         {"kind": "sensor_mean", "sensors": sensors},
     ]
     if rhythm_ms:
@@ -174,14 +176,14 @@ def _slopes(
     return climate.slopes(hours, bare, clean, prior, rhythm_h)
 
 
-def _dead_sensors_stage(hours: Array, ratios: Array, gains: Array) -> Table:
-    """A sensor counts as dead below half of its lowest training response, unless that was already low."""
+def _dead_sensors_stage(hours: Array, ratios: Array, gains: Array, share: float) -> Table:
+    """A sensor counts as dead below a `share` of its lowest training response, unless that was low."""
     stage: Table = {"kind": "dead_sensors", "gains": gains, "least": np.ones(len(gains))}
     watch = DeadSensors(stage)
     for row, step_h in zip(ratios.tolist(), np.diff(hours, prepend=hours[0]).clip(max=1), strict=True):
         watch.track(row, int(step_h * HOUR_MS))
         stage["least"] = np.minimum(stage["least"], watch.responses)
-    return stage | {"least": np.where(stage["least"] > 0.4, stage["least"] / 2, -2)}
+    return stage | {"least": np.where(stage["least"] > 0.4, stage["least"] * share, -2)}
 
 
 def _odours(hours: Array, ratios: Array, rhythm_h: float) -> Array:

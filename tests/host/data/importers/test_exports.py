@@ -32,6 +32,20 @@ def test_a_kits_steps_are_channels_and_its_sensors_are_devices(parse_all):
     )
 
 
+def test_the_first_scans_after_a_sleep_are_left_out(parse_all):
+    def sleeping(awake_scans):
+        log = kit([0] * 10, ["standard"])
+        for row in log["rawDataBody"]["dataBlock"]:
+            row[1] += 107_800 * (row[4] // 100 // awake_scans)
+        return json.dumps(log)
+
+    (found,) = parse_all(sleeping(5), "x.bmerawdata")
+    assert found.values[:, 0].tolist() == [300, 400, 800, 900] and found.period_ms == 10_780
+    assert "duty cycle" in found.notes[0]
+    with pytest.raises(EnoseError, match="slept too often"):
+        parse_all(sleeping(2), "x.bmerawdata")
+
+
 def test_a_kits_log_that_ends_anywhere_keeps_its_whole_scans(parse_all):
     whole = json.dumps(kit(profiles=["standard"]), indent=1)
     for cut in range(2, 200, 7):

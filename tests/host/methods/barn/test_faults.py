@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from enose.errors import EnoseError
 from enose_host.api.models import TrainedModel
 from enose_host.data.prediction import follow
+from enose_host.simulation.cure import simulate
 from enose_host.tasks.curve.evaluation import odours
 from support.cures import changed, correlation, cure, fit, follows, hours, model, node_rows
 
@@ -88,6 +89,14 @@ def test_a_sensor_that_dies_to_plausible_noise_is_named_until_it_is_mended(layou
     named = [(line["hours"], line["failed"]) for line in said(model(layout), log)]
     assert all(failed == ["tgs822"] for at_h, failed in named if 80 < at_h < 110)
     assert not any(failed for at_h, failed in named if not 50 < at_h < 140)
+
+
+@pytest.mark.parametrize(("rig", "fixed"), [(368, {"layout": "samples", "period_s": 300}), (310, {})])
+def test_smoke_that_was_not_declared_makes_no_sound_sensor_failed_or_changed(rig, fixed):
+    first, later = (simulate(rig, number, **fixed).log for number in (0, 1))
+    assert not any(
+        line["failed"] or line["changed"] for line in said(fit(first, interference_ms=None), later)
+    )
 
 
 def test_a_sound_sensor_that_smells_more_is_a_changed_smell_until_that_ends():
