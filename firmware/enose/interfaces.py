@@ -46,6 +46,7 @@ class SensorHost(Protocol):
     clock: Clock
     latest: dict[str, float | None]  # each channel's newest value
     shared_buses: Table  # the open ports that several devices use, by name
+    conversions: list[Any]  # the ADC drivers that wait for a result
 
 
 class RowSource(Protocol):

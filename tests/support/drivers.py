@@ -34,7 +34,7 @@ def driver(text, bus=None, adc=False, latest=None):
     spec = config["adcs"]["adc"] if adc else config["sensors"][-1]
     hardware = SimpleNamespace(open=lambda _: bus)
     rig = SimpleNamespace(
-        config=config, hardware=hardware, clock=SteppedClock(), latest=latest, shared_buses={}
+        config=config, hardware=hardware, clock=SteppedClock(), latest=latest, shared_buses={}, conversions=[]
     )
     made = make_driver(spec, rig)
     made.start()

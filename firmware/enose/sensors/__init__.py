@@ -40,6 +40,9 @@ class Sensor:
         if "adapter" in self.spec:
             self.bus = _module(self.spec["adapter"]).Bus(self.bus, self.spec)
 
+    def request(self) -> None:
+        """Start a slow measurement for the next `read`, so that chips work at once. It never raises."""
+
     def read(self) -> "Sequence[Sequence[Reading]]":
         """Return the new rows. Each has one Reading for each channel. Raises Fault or OSError."""
         raise NotImplementedError
@@ -48,6 +51,10 @@ class Sensor:
         bus, self.bus = self.bus, None
         if bus:
             bus.close()
+
+    def sleep_until(self, uptime_ms: int) -> None:
+        if (left_ms := uptime_ms - self.rig.clock.uptime_ms()) > 0:
+            self.rig.clock.sleep_ms(left_ms)
 
     def setting(self, key: str) -> "Any":
         """Return a setting's number, or the newest value of the channel that the setting names."""

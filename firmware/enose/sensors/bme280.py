@@ -7,10 +7,13 @@ from enose.sensors import Fault, Sensor
 CHIP_ID, RESET, HUMIDITY_CONTROL, STATUS, CONTROL, DATA = 0xD0, 0xE0, 0xF2, 0xF3, 0xF4, 0xF7
 BUSY = 0x09  # measuring, or copying its calibration
 SKIPPED = (0x80000, 0x8000, 0x80000)
+MEASURE, MEASURE_MS = 0x25, 10
 POLLS = 10
 
 
 class Driver(Sensor):
+    ready_ms = 0  # when the measurement that was requested ends
+
     def start(self) -> None:
         super().start()
         found = self.get(CHIP_ID, 1)[0]
@@ -24,8 +27,19 @@ class Driver(Sensor):
         self.h = (numbers[13], h2, h3, a * 16 + (b & 15), c * 16 + (b >> 4), h6)
         self.command(HUMIDITY_CONTROL, 1, 0)
 
+    def request(self) -> None:
+        try:
+            self.bus.write(self.spec["address"], bytes((CONTROL, MEASURE)))
+            self.ready_ms = self.rig.clock.uptime_ms() + MEASURE_MS
+        except (Fault, OSError):
+            self.ready_ms = 0  # `read` tries again, and reports the fault
+
     def read(self) -> list[list[float]]:
-        self.command(CONTROL, 0x25, 10)
+        ready_ms, self.ready_ms = self.ready_ms, 0
+        if ready_ms:
+            self.wait(ready_ms)
+        else:
+            self.command(CONTROL, MEASURE, MEASURE_MS)
         data = self.get(DATA, 8)
         pressure, temperature = (data[i] << 12 | data[i + 1] << 4 | data[i + 2] >> 4 for i in (0, 3))
         humidity = data[6] << 8 | data[7]
@@ -63,11 +77,14 @@ class Driver(Sensor):
 
     def command(self, register: int, value: int, wait_ms: int) -> None:
         self.bus.write(self.spec["address"], bytes((register, value)))
+        self.wait(self.rig.clock.uptime_ms() + wait_ms)
+
+    def wait(self, ready_ms: int) -> None:
+        self.sleep_until(ready_ms)
         for _ in range(POLLS):
-            self.rig.clock.sleep_ms(wait_ms)
             if not self.get(STATUS, 1)[0] & BUSY:
                 return
-            wait_ms = 2
+            self.rig.clock.sleep_ms(2)
         raise Fault("the BME280 stays busy")
 
     def get(self, register: int, count: int) -> bytes:

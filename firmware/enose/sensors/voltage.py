@@ -10,6 +10,10 @@ class Driver(Sensor):
         self.bus = make_driver(self.rig.config["adcs"][self.spec["adc"]], self.rig)
         self.bus.start()
 
+    def request(self) -> None:
+        if hasattr(self.bus, "enqueue"):  # the other ADCs answer at once
+            self.bus.enqueue(self.spec["input"])
+
     def read(self) -> list[list[float]]:
         code, volts = self.bus.convert(self.spec["input"])
         self.raw = (code,)

@@ -6,6 +6,8 @@ from enose.types import Row, Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from enose.interfaces import Clock, Hardware
     from enose.sources.scanner import Scanner
 
@@ -32,6 +34,7 @@ class Rig:
         self.units = {n: u for spec in config["sensors"] for n, u in zip(spec["channels"], spec["units"])}
         self.latest: dict[str, float | None] = {}
         self.shared_buses: Table = {}
+        self.conversions: list[Any] = []
         self.exposure_ended = False
         self.turn = 0
         now_ms = clock.uptime_ms()
@@ -79,13 +82,20 @@ class Rig:
         return at_ms
 
     def read_sensors(self, now_ms: int) -> bool:
-        """Read the sensors that are due, and return whether all are done. The rest wait for the next poll."""
-        while self.turn < len(self.watches):
-            watch = self.watches[self.turn]
+        """Read the sensors that are due, and return whether all are done. The rest wait for the next poll.
+
+        Each sensor has two turns. All start to measure in the first, and are read in the second.
+        """
+        count = len(self.watches)
+        while self.turn < 2 * count:
+            watch = self.watches[self.turn % count]
             if watch.due_ms <= now_ms:
                 if self.clock.uptime_ms() - now_ms > LONGEST_POLL_MS:
                     return False
-                watch.poll(now_ms)
+                if self.turn >= count:
+                    watch.poll(now_ms)
+                elif watch.started:
+                    watch.driver.request()
             self.turn += 1
         self.turn = 0
         return True

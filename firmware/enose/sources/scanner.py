@@ -32,6 +32,7 @@ class Scanner:
         self.units = dict(zip(spec["channels"], spec["units"]))
         self.latest: dict[str, float | None] = {}
         self.shared_buses: Table = {}
+        self.conversions: list[object] = []
         self.summary: Table = dict.fromkeys(SUMMARY_UNITS)
         self.driver = make_driver(spec, self)
         self.due_ms = clock.uptime_ms()

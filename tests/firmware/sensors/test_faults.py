@@ -123,6 +123,25 @@ def test_chips_that_time_out_do_not_hold_the_node_up():
     assert row[0].count(None) == 8
 
 
+def test_chips_convert_at_once_and_each_sensor_gets_its_own_input():
+    rig = simulated("pico-w")
+    for number, twin in enumerate(rig.hardware.sensors.values()):
+        twin.volts = lambda number=number: 2.5 - number / 8
+    rig.clock.sleep_ms(rig.wait_ms())
+    values, _, at_ms = rig.poll()
+    assert None not in values and rig.clock.uptime_ms() - at_ms == 4 * 8
+    assert [watch.driver.raw[0] for watch in rig.watches[:7]] == list(range(20_000, 13_000, -1000))
+
+
+def test_a_conversion_that_was_never_read_is_not_taken_for_a_later_one():
+    rig = simulated("pico-w")
+    rig.hardware.fail("supply", "impossible")
+    assert last_row(rig, 3)["mq135"] is None
+    rig.hardware.fail("supply", None)
+    rig.hardware.sensors["mq135"].volts = lambda: 1.25
+    assert last_row(rig)["mq135"] == pytest.approx(9.4, rel=0.02) and not rig.conversions
+
+
 def first_stuck(codes, period_ms=1000, stuck_after_ms=12 * 3_600_000):
     channel = Channel("gas", "", {"stuck_after_ms": stuck_after_ms})
     for index, code in enumerate(codes):

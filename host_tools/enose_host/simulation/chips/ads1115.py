@@ -20,7 +20,7 @@ class Chip(Twin):
             self.config = POWER_ON
             return
         self.config = word & 0x7FFF
-        if word & 0x8000:
+        if word & 0x8000 and self.rig.clock.uptime_ms() >= self.ready_ms:  # a busy chip ignores a start
             volts = min(self.pin_volts((word >> 12 & 7) - 4), self.spec["supply_volts"] + 0.3)
             self.pending = min(round(volts / FULL_SCALE_V[word >> 9 & 7] * 32768), 32767) & 0xFFFF
             self.ready_ms = self.rig.clock.uptime_ms() + 1000 / RATES[word >> 5 & 7]
