@@ -34,8 +34,8 @@ def test_on_a_later_day_trained_smells_are_named_and_others_are_not(days):
 
 def test_the_noise_of_short_steady_exposures_does_not_cost_names_on_a_later_day(tmp_path):
     board, labels = boards.load("barn-pi"), ["coffee", "lemon", "vinegar", "wine"]
-    simulate(board, tmp_path / "first", labels, 9, 1)
-    simulate(board, tmp_path / "later", labels, 5, 2)
+    simulate(board, tmp_path / "first", labels, 9, 11)
+    simulate(board, tmp_path / "later", labels, 5, 12)
     later = enose_host.read(tmp_path / "later")
     names = [result.label for result in enose_host.train(tmp_path / "first").predict(later)]
     assert sum(name == one.label for name, one in zip(names, later, strict=True)) >= 19
