@@ -195,21 +195,23 @@ def routes(stack: ExitStack, folder: Path, args: argparse.Namespace) -> None:
         Intake(db, []).take((f"enose/node{n}/reading", reading(0, T0), T0, False) for n in range(args.nodes))
         ids = [(node, T0 + n * DAY) for node in range(1, args.nodes + 1) for n in range(10)]
         with database.transaction(db):
-            db.executemany("INSERT INTO marks VALUES (NULL, ?1, 'cure', ?2, ?2, 'Cure')", ids)
+            db.executemany("INSERT INTO marks VALUES (NULL, ?1, 'cure', ?2, ?2, 'Cure', NULL)", ids)
             db.executemany(
-                "INSERT INTO alerts VALUES (NULL, ?1, 'silent', '', 'Silent', ?2, ?2, '')", ids * 10
+                "INSERT INTO alerts (node, kind, subject, text, raised_ms, cleared_ms) "
+                "VALUES (?1, 'silent', '', 'Silent', ?2, ?2)",
+                ids * 10,
             )
     rig = Rig(stack, folder, MOSQUITTOS_DEFAULT_QUEUE)
     for first in range(T0, end_ms, HOUR):
         label = {"kind": "label", "from_ms": first, "to_ms": first + 60_000, "text": "mint"}
         get(rig.monitor, "marks?node=node0", "POST", json.dumps(label).encode())
     asked = [
-        *([path] for path in ("nodes", "node", "alerts", "monitor")),
+        *([path] for path in ("nodes", "node", "alerts", "cures", "monitor")),
         [f"series?from={T0}&to={end_ms}"],
         *([f"export/{name}.csv"] for name in ("readings", "results", "notes", "recordings")),
         ["marks", "POST", b'{"kind": "note", "from_ms": 0, "text": "a"}'],
         ["marks?id=0", "DELETE"],
-        ["rules", "PUT", b"{}"],
+        ["rules", "PATCH", b"{}"],
         ["node", "DELETE"],
         ["node", "PUT"],
     ]

@@ -3,6 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 MOST_LISTED = 20
+# What a person who presents a smell should do in each phase.
+ADVICE = {
+    "warmup": "keep smells away while the sensors settle",
+    "baseline": "clean air only. Have the {label} ready",
+    "sample": "present the {label} now",
+    "purge": "take the {label} away",
+    "rest": "have the {label} ready",
+    "waiting": "for the node's next cycle. Have the {label} ready",
+}
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -28,8 +28,8 @@ COMMANDS = [
 ]
 EXTRAS = {
     "pi": "gpiozero lgpio spidev",
-    "host": "amqtt matplotlib mpremote mpy_cross pandas pydantic python_calamine scipy sklearn starlette "
-    "tensorly uvicorn",
+    "host": "amqtt apprise matplotlib mpremote mpy_cross pandas pydantic python_calamine scipy sklearn "
+    "starlette tensorly uvicorn",
     "deep": "torch",
 }
 

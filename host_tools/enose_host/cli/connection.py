@@ -23,11 +23,6 @@ def connect(
     given = {"node": node, "mqtt": {"broker": broker, "user": user, "ca_file": ca_file}}
     config = boards.settings.read(given, {key: boards.BOARD[key] for key in given}, "")
     check_login(config["mqtt"]["broker"], config["mqtt"]["user"])
-    if not (key := logins.command_key(node)):
-        raise EnoseError(
-            f"there is no command key for {node}. Set ENOSE_COMMAND_KEY, or copy "
-            f"{logins.key_file(node)} from the computer that deployed or flashed it"
-        )
-    remote = Remote(config, key, parse_ms(timeout, "--timeout") / 1000, kinds)
+    remote = Remote(config, logins.required_key(node), parse_ms(timeout, "--timeout") / 1000, kinds)
     remote.find_node()
     return remote

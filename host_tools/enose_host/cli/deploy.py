@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -11,11 +12,15 @@ from enose_host.cli.output import check_login, note
 
 if TYPE_CHECKING:
     from enose_host.deployment.earlier import Earlier
+    from enose_host.deployment.installer import Computer
     from enose_host.deployment.target import Target
+    from enose_host.monitor.deploying import Wishes
 
 
 def command(
-    board: options.Board,
+    board: Annotated[
+        str | None, typer.Argument(help="A board file, or a shipped board's name. Not with --monitor.")
+    ] = None,
     models: options.Models = None,
     host: Annotated[
         str | None, typer.Option(metavar="USER@HOST", help="Install there, over ssh. [default: here]")
@@ -32,17 +37,42 @@ def command(
     ] = False,
     no_broker: Annotated[bool, typer.Option("--no-broker", help="Remove the broker and its login.")] = False,
     simulate: Annotated[bool, typer.Option("--simulate", help="Run the node on simulated chips.")] = False,
+    monitor: Annotated[bool, typer.Option("--monitor", help="Install the monitor, and not a node.")] = False,
+    with_broker: Annotated[
+        bool, typer.Option("--with-broker", help="With --monitor: also set up a broker with a login.")
+    ] = False,
+    notify: options.Notify = None,
+    webhook: options.Webhook = None,
+    heartbeat: options.Heartbeat = None,
+    steer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NODE", help="With --monitor: give it this node's command key. Repeatable."),
+    ] = None,
     root: Annotated[
         str, typer.Option(metavar="DIR", help="Install under this folder as if it were /, and start nothing.")
     ] = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the files, and change nothing.")] = False,
 ) -> None:
-    """Set up a Pi to run a node, here or over ssh. Deploying again keeps what is not given."""
+    """Set up a Pi to run a node or the monitor, here or over ssh. Deploying again keeps what is not given."""
     from enose_host.deployment import earlier, installer, logins, pi
 
+    root, computer = pi.checked_root(root), installer.Computer(host, ssh_option or [])
+    if monitor:
+        from enose_host.monitor.deploying import Wishes
+
+        if board or models or node or no_model or no_broker or simulate:
+            raise EnoseError(
+                "--monitor takes no board, model or other option of a node: deploy the node apart"
+            )
+        wishes = Wishes(broker, user, ca_file, with_broker, notify, webhook, heartbeat, steer or [])
+        return _monitor(wishes, computer, root, dry_run)
+    urls = {"NOTIFY": notify, "WEBHOOK": webhook, "HEARTBEAT": heartbeat}
+    if with_broker or steer or any(url and f"ENOSE_{name}" not in os.environ for name, url in urls.items()):
+        raise EnoseError("--with-broker, --notify, --webhook, --heartbeat and --steer are for --monitor")
+    if not board:
+        raise EnoseError("name the board to deploy, or give --monitor")
     if no_model and models or no_broker and (broker or user or ca_file):
         raise EnoseError("--no-model and --no-broker remove what the other options would set: give only one")
-    root, computer = pi.checked_root(root), installer.Computer(host, ssh_option or [])
     with TemporaryDirectory() as folder:
         before = earlier.read(computer, root, Path(folder))
         changes = options.board_changes(node, broker, user, ca_file)
@@ -55,10 +85,7 @@ def command(
     if target.config["log"]["folder"]:
         note(f"note: the node keeps its log in {root}/var/lib/enose/log")
     if dry_run:
-        for path, data in files.items():
-            print(f"==> {path} <==\n{f'{len(data):,} bytes' if path.endswith('.enose') else data.decode()}\n")
-        note(f"Nothing was changed. These files, enose itself and the secrets would go to {place}.")
-        return
+        return _show(files, place)
     has_password = before.has_login(target.config["mqtt"])
     secrets = logins.gather(target.config, ("mqtt_password",) if has_password else ())
     if has_password and "mqtt_password" not in secrets:
@@ -68,6 +95,32 @@ def command(
         print(f"Installed the node {name} under {root} on {place}. It was not started.")
     else:
         print(f"The node {name} is running on {place}. To follow it there: journalctl -fu enose")
+
+
+def _monitor(wishes: "Wishes", computer: "Computer", root: str, dry_run: bool) -> None:
+    from enose_host.deployment import installer
+    from enose_host.monitor import deploying
+
+    is_first, address = not deploying.is_installed(computer, root), deploying.address(computer)
+    deploying.check(wishes, is_first)
+    check_login(wishes.broker, wishes.user)
+    files = deploying.plan(wishes, root)
+    if dry_run:
+        return _show(files, address)
+    secret_files, environment = deploying.gather(wishes, root, address, is_first)
+    installer.install(files | secret_files, environment, computer)
+    if root:
+        print(f"Installed the monitor under {root} on {address}. It was not started.")
+    else:
+        print(f"The monitor is running at {environment['monitor_link']}")
+    if wishes.with_broker:
+        print(f"Deploy the nodes with: --broker mqtt://{address} --user {environment['mqtt_user']}")
+
+
+def _show(files: dict[str, bytes], place: str) -> None:
+    for path, data in files.items():
+        print(f"==> {path} <==\n{f'{len(data):,} bytes' if path.endswith('.enose') else data.decode()}\n")
+    note(f"Nothing was changed. These files, enose itself and the secrets would go to {place}.")
 
 
 def _target(

@@ -21,14 +21,26 @@ def command(
         str, typer.Option(help="The page's address. Any but loopback needs ENOSE_MONITOR_PASSWORD.")
     ] = "127.0.0.1",
     user: options.User = None,
-    ca_file: options.CaFile = None,
+    ca_file: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", envvar="ENOSE_CA_FILE", help="The CA that signed the broker, in PEM."),
+    ] = None,
     certificate: Annotated[Path | None, typer.Option(help="Serve the page over HTTPS with this.")] = None,
     key: Annotated[
         Path | None, typer.Option(help="The certificate's key, if it is in a file of its own.")
     ] = None,
-    webhook: Annotated[
-        str | None, typer.Option(metavar="URL", envvar="ENOSE_WEBHOOK", help="Post alerts here.")
+    notify: options.Notify = None,
+    remind: Annotated[
+        str, typer.Option(metavar="30min", envvar="ENOSE_REMIND", help="Repeat an urgent alert this often.")
+    ] = "30min",
+    link: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", envvar="ENOSE_MONITOR_LINK", help="The page's address, as a phone reaches it."
+        ),
     ] = None,
+    webhook: options.Webhook = None,
+    heartbeat: options.Heartbeat = None,
     keep: Annotated[
         str | None, typer.Option(metavar="90d", help="Delete records after this long. [default: never]")
     ] = None,
@@ -39,7 +51,7 @@ def command(
     """Store what the nodes send, show it on a page, and raise alerts."""
     from enose_host.durations import parse_ms
     from enose_host.monitor.service import Monitor
-    from enose_host.monitor.subscriber import Broker
+    from enose_host.monitor.session import Broker
 
     if key and not certificate:
         raise EnoseError("--key needs --certificate")
@@ -51,6 +63,10 @@ def command(
         password=os.environ.get("ENOSE_MONITOR_PASSWORD"),
         certificate=(certificate, key) if certificate else None,
         webhook=webhook,
+        notify=notify or (),
+        remind_ms=parse_ms(remind, "--remind"),
+        heartbeat=heartbeat,
+        link=link,
         keep_ms=parse_ms(keep, "--keep") if keep else None,
         delete_older=delete_older,
         say=note,

@@ -37,6 +37,23 @@ CaFile = Annotated[
     str | None, typer.Option(metavar="FILE", help="The certificate to trust for mqtts://, as PEM.")
 ]
 
+# Of the monitor. These URLs often hold a secret, which is safer in the environment.
+Notify = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="URL",
+        envvar="ENOSE_NOTIFY",
+        help="Send alerts here, such as ntfys://ntfy.sh/TOPIC. Repeatable.",
+    ),
+]
+Webhook = Annotated[
+    str | None, typer.Option(metavar="URL", envvar="ENOSE_WEBHOOK", help="Post alerts here as JSON.")
+]
+Heartbeat = Annotated[
+    str | None,
+    typer.Option(metavar="URL", envvar="ENOSE_HEARTBEAT", help="Call this each minute while all works."),
+]
+
 # Of recordings and models.
 ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a shipped model's name.")]
 ModelOutput = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")]

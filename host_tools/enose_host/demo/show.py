@@ -16,7 +16,7 @@ from enose_host.demo import broker, farm, models
 from enose_host.durations import DAY_MS, HOUR_MS
 from enose_host.monitor import database
 from enose_host.monitor.service import Monitor
-from enose_host.monitor.subscriber import Broker
+from enose_host.monitor.session import Broker
 from enose_host.simulation.cure import Cure
 
 Progress = Callable[[], AbstractContextManager[Callable[[str, int, int], None]]]

@@ -60,6 +60,21 @@ def command_key(node: str) -> str | None:
     return from_environment().get("command_key") or (stored.read_text().strip() if stored.is_file() else None)
 
 
+def required_key(node: str) -> str:
+    if not (key := command_key(node)):
+        raise EnoseError(
+            f"there is no command key for {node}. Set ENOSE_COMMAND_KEY, or copy "
+            f"{key_file(node)} from the computer that deployed or flashed it"
+        )
+    return key
+
+
+def secret(name: str, what: str, is_needed: bool = True) -> str | None:
+    """Return a secret from the environment. If it is not there and `is_needed`, ask for it."""
+    found = os.environ.get(f"ENOSE_{name.upper()}")
+    return _ask(name, what) if found is None and is_needed else found
+
+
 def _ask(name: str, what: str) -> str:
     if not sys.stdin.isatty():
         raise EnoseError(f"{what} is needed: set ENOSE_{name.upper()}")

@@ -50,10 +50,10 @@ def prepare(board: str, platform: str, models: list[str], changes: Table, offlin
         config["mqtt"] |= {"broker": None, "user": None, "ca_file": None}
     loaded = model_files.for_node(models)
     ca_file = config["mqtt"]["ca_file"]
-    return Target(table, config, loaded, _certificates(Path(ca_file)) if ca_file else None)
+    return Target(table, config, loaded, certificates(Path(ca_file)) if ca_file else None)
 
 
-def _certificates(path: Path) -> bytes:
+def certificates(path: Path) -> bytes:
     """Only the certificates, since a PEM file may also hold a private key."""
     found = b"".join(block + b"\n" for block in CERTIFICATE.findall(path.read_bytes()))
     try:

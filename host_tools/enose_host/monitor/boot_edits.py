@@ -4,7 +4,7 @@ from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.durations import HOUR_MS
 from enose_host.monitor import summaries
-from enose_host.monitor.database import Db, now_ms, one, set_setting, setting, table
+from enose_host.monitor.database import Db, note_edit, now_ms, one, table
 
 MOST_LISTED = 100
 
@@ -27,7 +27,7 @@ def delete(db: Db, node: int, name: str, running: str) -> None:
     for rows in ("records", "gaps", "latest"):
         db.execute(f"DELETE FROM {rows} WHERE {theirs}")
     db.execute("UPDATE boots SET deleted = 1 WHERE id = ?", (boot,))
-    set_setting(db, "edits", (setting(db, "edits") or 0) + 1)
+    note_edit(db)
 
 
 def move(db: Db, boots: list[int], source: int, target: int) -> None:

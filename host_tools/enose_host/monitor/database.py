@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from enose.errors import EnoseError
 from enose.types import Table
 
-VERSION = 3
+VERSION = 4
 APPLICATION_ID = int.from_bytes(b"eNos")
 PRIVATE = 0o600  # SQLite gives its side files the same mode
 LAST_MS = 253_402_214_400_000  # the year 9999
@@ -129,6 +129,11 @@ def setting(db: Db, key: str) -> Any:
 
 def set_setting(db: Db, key: str, value: object) -> None:
     db.execute("REPLACE INTO settings VALUES (?, ?)", (key, value))
+
+
+def note_edit(db: Db) -> None:
+    """Have the subscriber read the nodes again, since it keeps them in memory."""
+    set_setting(db, "edits", (setting(db, "edits") or 0) + 1)
 
 
 def enrol(db: Db, node: str) -> int:

@@ -1,10 +1,11 @@
-"""CSV files: readings, results, notes, and labelled stretches as recordings that `train` reads."""
+"""CSV files: readings, results, notes, cures, and labelled stretches as recordings that `train` reads."""
 
 import csv
 import io
 import math
 import sqlite3
 import struct
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
@@ -12,9 +13,10 @@ from itertools import islice, pairwise
 from pydantic_core import from_json
 
 from enose.model.compatibility import channel_key
+from enose.types import Table
 from enose_host.durations import HOUR_MS
 from enose_host.monitor import marks
-from enose_host.monitor.database import Db
+from enose_host.monitor.database import LAST_MS, Db
 from enose_host.monitor.messages import PHASES, dumps
 from enose_host.monitor.outputs import LABEL_MARK
 from enose_host.monitor.retention import MARGIN_MS
@@ -61,14 +63,14 @@ def _stamp(time_ms: int) -> str:
     return (EPOCH + timedelta(milliseconds=time_ms)).isoformat(timespec="milliseconds") + "Z"
 
 
-def _header(fixed: list[str], channels: Iterable[str]) -> str:
+def _header(fixed: list[str], channels: Iterable[str], last: Sequence[str] = ()) -> str:
     """Return the header line. A name that is already taken, ignoring case, gets a `_` at its end."""
-    taken = {channel_key(name): name for name in fixed}
+    taken = {channel_key(name): name for name in (*fixed, *last)}
     for name in channels:
         while channel_key(name) in taken:
             name += "_"
         taken[channel_key(name)] = name
-    return _line(taken.values())
+    return _line([*fixed, *list(taken.values())[len(fixed) + len(last) :], *last])
 
 
 class Columns:
@@ -125,14 +127,58 @@ def _place(time_ms: int, boot: int, seq: int) -> str:
 
 
 def notes(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:
-    """Yield the notes and the starts of cures. If stages were noted, they have a column of their own."""
+    """Yield the notes and the starts of cures. Stages and strengths have columns if there are any."""
     found = [one for one in marks.of_node(db, node) if from_ms <= one["from_ms"] <= to_ms]
-    width = 3 if any(mark["kind"] == "stage" for mark in found) else 2
-    yield _line(["time", "note", "stage"][:width])
+    width = 4 if any(one["kind"] == "stage" or one["strength"] is not None for one in found) else 2
+    yield _line(["time", "note", "stage", "strength"][:width])
     for mark in found:
         if mark["kind"] != "label":
             words = ["", mark["text"]] if mark["kind"] == "stage" else [mark["text"], ""]
-            yield _line([_stamp(mark["from_ms"]), *words][:width])
+            yield _line([_stamp(mark["from_ms"]), *words, mark["strength"]][:width])
+
+
+def cure(db: Db, about: Table) -> Iterator[str]:
+    """Yield a cure's readings. `label` has the stage, and each note stands in the first row after it."""
+    node, span = about["node_id"], (about["from_ms"], about["to_ms"])
+    columns = Columns(db, node, "reading", [span])
+    said = deque(sorted(about["notes"] + about["stages"], key=lambda mark: mark["from_ms"]))
+    width = 3 if about["stages"] else 2
+    yield _header(["time", "phase"], columns.names, ["label", "note", "strength"][-width:])
+    stage, plain = "", _line([""] * width)
+    rows = _records(db, node, "reading", *span)
+    following = rows.fetchone()
+    while following:
+        (time_ms, phase, _, _, layout, numbers, _), following = following, rows.fetchone()
+        words = plain
+        if due := _take_due(said, time_ms if following else LAST_MS):
+            begun = [mark["text"] for mark in due if mark["kind"] == "stage" and mark["from_ms"] <= time_ms]
+            stage = begun[-1] if begun else stage
+            note = "; ".join(mark["text"] for mark in due if mark["kind"] == "note" and mark["text"])
+            strengths = [mark["strength"] for mark in due if mark["strength"] is not None]
+            words = _line([stage, note, strengths[-1] if strengths else None][-width:])
+            plain = _line([stage, "", ""][-width:])
+        yield f"{_stamp(time_ms)},{PHASES[phase or SAMPLE]}{columns.cells(layout, numbers)},{words}"
+
+
+def _take_due(said: deque[Table], time_ms: int) -> list[Table]:
+    due = []
+    while said and said[0]["from_ms"] <= time_ms:
+        due.append(said.popleft())
+    return due
+
+
+def last_boots_readings(db: Db, node: int, from_ms: int, to_ms: int) -> list[Table]:
+    """Return the readings of the last boot in a span, as the node sent them."""
+    query = (
+        f"SELECT boot, time_ms, seq, uptime_ms, phase, names, numbers {OF_KIND} {IN_SPAN} ORDER BY time_ms"
+    )
+    rows = db.execute(query, (node, from_ms, to_ms, "reading")).fetchall()
+    return [
+        {"time": time_ms, "seq": seq, "uptime_ms": uptime_ms, "phase": PHASES[phase or SAMPLE]}
+        | {"values": dict(zip(from_json(names), memoryview(numbers).cast("d"), strict=True))}
+        for boot, time_ms, seq, uptime_ms, phase, names, numbers in rows
+        if boot == rows[-1][0]
+    ]
 
 
 def recordings(db: Db, node: int, from_ms: int, to_ms: int) -> Iterator[str]:

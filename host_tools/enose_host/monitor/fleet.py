@@ -1,26 +1,47 @@
 """What is known of each node now."""
 
-from functools import lru_cache
+import re
+from typing import NamedTuple
 
 from pydantic_core import from_json
 
 from enose.types import Table
-from enose_host.monitor import boot_edits, marks, models
-from enose_host.monitor.alerts import Rules, bad_channels, quiet_limit_ms
-from enose_host.monitor.database import Db, at_once, one
+from enose_host.monitor import boot_edits, cures, marks, models
+from enose_host.monitor.alerts import book, rules
+from enose_host.monitor.alerts.coverage import quiet_limit_ms
+from enose_host.monitor.alerts.health import bad_channels
+from enose_host.monitor.alerts.kinds import KINDS, RANKS
+from enose_host.monitor.database import Db, at_once, one, table
+from enose_host.monitor.histories import COUNTS
 
-STATES = ("alert", "warning", "ok", "muted", "removed")
-COUNTS = ("readings", "results", "repeats", "missing")
-COLUMNS = ("id", "name", "origin", "seen_ms", "offline", "rules", "removed", *COUNTS)
+COLUMNS = ("id", "name", "origin", "seen_ms", "offline", "rules", "removed", "troubles", *COUNTS)
+UNWATCHED = ("monitor", "silent", "unwatched", "waiting")
+BLIND = {"kind": "monitor", "text": "Not watched: the monitor cannot hear it"}
+UNJUDGED = '[{"kind": "waiting", "text": "Not checked yet"}]'
 
 
-def nodes(db: Db, now_ms: int, removed: bool = False) -> list[Table]:
-    """List the fleet's nodes, or the removed ones. Nodes in trouble come first."""
-    entries = _entries(db, now_ms, "removed = ?", removed)
-    return sorted(entries, key=lambda entry: (STATES.index(entry["state"]), entry["node"].casefold()))
+class Watch(NamedTuple):
+    """When the nodes were last judged, and whether that still goes on."""
+
+    judged_ms: int
+    is_on: bool
 
 
-def _entries(db: Db, now_ms: int, which: str, value: int) -> list[Table]:
+def nodes(db: Db, watch: Watch, removed: bool = False) -> list[Table]:
+    """List the fleet's nodes, or the removed ones. The gravest trouble comes first."""
+    return sorted(_entries(db, watch, "removed = ?", removed), key=_order)
+
+
+def _order(entry: Table) -> tuple[bool, list[int], str]:
+    ranks = [*(RANKS[trouble["kind"]] for trouble in entry["troubles"]), len(RANKS)]
+    return (
+        entry["state"] == "muted",
+        ranks,
+        re.sub(r"[0-9]+", lambda n: n[0].zfill(20), entry["node"].casefold()),
+    )
+
+
+def _entries(db: Db, watch: Watch, which: str, value: int) -> list[Table]:
     found: dict[int, Table] = {}
     for row in at_once(db, COLUMNS, f"nodes WHERE {which}", value):
         unheard: Table = {"status": {}, "health": {}, "reading": None, "result": None}
@@ -33,42 +54,43 @@ def _entries(db: Db, now_ms: int, which: str, value: int) -> list[Table]:
             message["time"] = time_ms
     for node, model in models.running(db, theirs, value):
         found[node]["models"].append(model)
-    raised = f"alerts WHERE cleared_ms IS NULL AND {theirs}"
-    for node, kind, text, raised_ms in at_once(db, ("node", "kind", "text", "raised_ms"), raised, value):
-        found[node]["alerts"].append({"kind": kind, "text": text, "raised_ms": raised_ms})
-    return [_entry(row, now_ms) for row in found.values()]
+    query = f"SELECT node, {book.COLUMNS} FROM alerts WHERE cleared_ms IS NULL AND {theirs} ORDER BY id"
+    for alert in table(db, query, value):
+        found[alert.pop("node")]["alerts"].append(book.shown(alert))
+    return [_entry(row, watch) for row in found.values()]
 
 
-@lru_cache
-def _rules(text: str) -> Table:
-    return Rules.model_validate_json(text).model_dump()
-
-
-def _entry(row: Table, now_ms: int) -> Table:
-    status, health, rules = row["status"], row["health"], _rules(row["rules"])
-    online = not row["offline"] and now_ms - (row["seen_ms"] or 0) < quiet_limit_ms(status)
+def _entry(row: Table, watch: Watch) -> Table:
+    status, health, own = row["status"], row["health"], rules.shown(row["rules"])
     phased = [body for body in (row["reading"], health) if body and body.get("phase")]
     results = [model["result"] for model in row["models"] if model["result"]]
-    faults, problems = bad_channels(health, results), health.get("problems") or []
-    worried = not online or faults or problems or health.get("calibration_due")
-    state = "muted" if rules["muted"] else "alert" if row["alerts"] else "warning" if worried else "ok"
+    is_off = row["removed"] or own["muted"]
+    troubles = [] if is_off else _troubles(row, watch)
+    state = "alert" if row["alerts"] else "warning" if troubles else "ok"
     return {
         "node": row["name"],
-        "state": "removed" if row["removed"] else state,
+        "state": "removed" if row["removed"] else "muted" if own["muted"] else state,
+        "watched": not is_off and not any(trouble["kind"] in UNWATCHED for trouble in troubles),
+        "troubles": troubles,
         "origin": row["origin"] or "sensors",
-        "online": online,
+        "online": not row["offline"] and watch.judged_ms - (row["seen_ms"] or 0) < quiet_limit_ms(status),
         "last_seen": row["seen_ms"],
         "phase": max(phased, key=lambda body: body["time"])["phase"] if phased else None,
         "backlog": health.get("backlog"),
-        "faults": faults,
-        "problems": problems,
+        "faults": bad_channels(health, results),
+        "problems": health.get("problems") or [],
         **{key: row[key] for key in ("alerts", *COUNTS, "reading", "result", "models", "status", "health")},
-        "rules": rules,
+        "rules": own,
     }
 
 
-def node(db: Db, node_id: int, now_ms: int) -> Table:
-    entry = _entries(db, now_ms, "id = ?", node_id)[0]
+def _troubles(row: Table, watch: Watch) -> list[Table]:
+    found = ([] if watch.is_on else [BLIND]) + from_json(row["troubles"] or UNJUDGED)
+    return [one | {"title": KINDS[one["kind"]].title, "level": KINDS[one["kind"]].level} for one in found]
+
+
+def node(db: Db, node_id: int, watch: Watch) -> Table:
+    entry = _entries(db, watch, "id = ?", node_id)[0]
     times = [entry[kind]["time"] for kind in ("reading", "result") if entry[kind]]
     return entry | {
         "first_ms": one(db, "SELECT min(time_ms) FROM records WHERE node = ?", node_id),
@@ -76,12 +98,13 @@ def node(db: Db, node_id: int, now_ms: int) -> Table:
         "estimated": _estimated(db, node_id),
         "boots": boot_edits.newest(db, node_id),
         "marks": marks.of_node(db, node_id),
-        "cures": marks.cures(db, node_id),
+        "cures": cures.around(db, node_id),
+        "lost_models": models.NodeModels(db, node_id).lost(),
     }
 
 
-def delete_boot(db: Db, node_id: int, boot: str, now_ms: int) -> None:
-    entry = _entries(db, now_ms, "id = ?", node_id)[0]
+def delete_boot(db: Db, node_id: int, boot: str, watch: Watch) -> None:
+    entry = _entries(db, watch, "id = ?", node_id)[0]
     running = (entry["health"] or entry["reading"] or {}).get("boot") if entry["online"] else None
     boot_edits.delete(db, node_id, boot, str(running))
 

@@ -5,6 +5,7 @@ import hmac
 import time
 from base64 import b64decode
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 
 from starlette.datastructures import MutableHeaders
@@ -12,9 +13,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from enose.errors import EnoseError
 from enose_host.network import is_loopback
 
 COOKIE = "enose_login"
+SHORTEST_PASSWORD = 8
 LOGIN_S = 30 * 86_400
 TRIES = 10  # wrong passwords from one address in TRIES_S
 TRIES_S = 60
@@ -31,10 +34,23 @@ def refusal(status: int, why: str) -> Response:
     return JSONResponse({"error": why}, status)
 
 
-class Login:
-    """The login by one password. Its cookie is a signed expiry time, valid until the password changes."""
+def check_password(host: str, password: str | None) -> None:
+    if not password and not is_loopback(host):
+        raise EnoseError(
+            f"--host {host} opens the page to others, so it needs a login: set ENOSE_MONITOR_PASSWORD"
+        )
+    if password and len(password) < SHORTEST_PASSWORD:
+        raise EnoseError(f"ENOSE_MONITOR_PASSWORD must have {SHORTEST_PASSWORD} characters or more")
 
-    def __init__(self, password: str, secret: str) -> None:
+
+class Login:
+    """The login by one password. Its cookie is a signed expiry time, valid until the password changes.
+
+    That time is in nanoseconds, so it also names the login. `ended` has those that were logged out.
+    """
+
+    def __init__(self, password: str, secret: str, ended: Iterable[int] = ()) -> None:
+        self.ended = set(ended)
         self.password = password.encode(errors="surrogateescape")
         # The hash is slow, so that a stolen cookie and database do not help to guess the password.
         self.key = hashlib.pbkdf2_hmac("sha256", self.password, secret.encode(), 100_000)
@@ -55,25 +71,34 @@ class Login:
     def check(self, request: Request) -> Response | None:
         """Return the refusal, or None if the request has the cookie or an HTTP Basic password."""
         scheme, _, login = request.headers.get("authorization", "").partition(" ")
-        cookie = request.cookies.get(COOKIE, "")
-        with suppress(ValueError):
-            if scheme.lower() == "basic":
+        if scheme.lower() == "basic":
+            with suppress(ValueError):
                 return self.attempt(request, b64decode(login).partition(b":")[2])
-            expiry_s = int(cookie.partition(".")[0])
-            if (
-                hmac.compare_digest(cookie.encode(), self._token(expiry_s).encode())
-                and expiry_s > time.time()
-            ):
-                return None
-        return refusal(401, "log in first")
+        return None if self._expiry_ns(request) else refusal(401, "log in first")
 
     def admit(self, request: Request, response: Response) -> None:
-        token = self._token(int(time.time()) + LOGIN_S)
+        token = self._token(time.time_ns() + LOGIN_S * 10**9)
         secure = request.url.scheme == "https"
         response.set_cookie(COOKIE, token, LOGIN_S, httponly=True, samesite="strict", secure=secure)
 
-    def _token(self, expiry_s: int) -> str:
-        return f"{expiry_s}.{hmac.digest(self.key, str(expiry_s).encode(), 'sha256').hex()}"
+    def end(self, request: Request) -> bool:
+        """Refuse the request's cookie from now on. Return whether it was valid."""
+        if expiry_ns := self._expiry_ns(request):
+            self.ended = {other for other in self.ended if other > time.time_ns()} | {expiry_ns}
+        return bool(expiry_ns)
+
+    def _expiry_ns(self, request: Request) -> int | None:
+        """Return when the request's cookie expires, or None if it is not valid."""
+        cookie = request.cookies.get(COOKIE, "")
+        with suppress(ValueError):
+            expiry_ns = int(cookie.partition(".")[0])
+            is_signed = hmac.compare_digest(cookie.encode(), self._token(expiry_ns).encode())
+            if is_signed and expiry_ns > time.time_ns() and expiry_ns not in self.ended:
+                return expiry_ns
+        return None
+
+    def _token(self, expiry_ns: int) -> str:
+        return f"{expiry_ns}.{hmac.digest(self.key, str(expiry_ns).encode(), 'sha256').hex()}"
 
 
 class Guard:

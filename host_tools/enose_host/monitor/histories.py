@@ -16,7 +16,8 @@ from enose_host.monitor.messages import Malformed, Message
 from enose_host.monitor.models import NodeModels
 
 MOST_NODES = 10_000
-COUNTS = ("seen_ms", "offline", "readings", "results", "repeats", "missing", "reported_missing")
+COUNTS = ("readings", "results", "repeats", "missing")
+SAVED = ("seen_ms", "offline", *COUNTS, "reported_missing", "recorded_ms", "troubles")
 
 
 @dataclass(slots=True)
@@ -35,6 +36,9 @@ class KnownNode:
     repeats: int = 0
     missing: int = 0
     reported_missing: int = 0
+    recorded_ms: int | None = None
+    troubles: str | None = None
+    reading: Table = field(default_factory=dict)
     status: Table = field(default_factory=dict)
     health: Table = field(default_factory=dict)
     boots: dict[str, Boot] = field(default_factory=dict)
@@ -53,7 +57,7 @@ class Histories:
         self.edits = -1
 
     def refresh(self) -> None:
-        """Read the nodes at the start, and again after the page has deleted a boot."""
+        """Read the nodes at the start, and again after the page has changed what is kept here."""
         edits = setting(self.db, "edits") or 0
         if edits != self.edits:
             self.edits = edits
@@ -115,8 +119,8 @@ class Histories:
 
     def save(self) -> None:
         self.db.executemany(
-            f"UPDATE nodes SET {' = ?, '.join(COUNTS)} = ? WHERE id = ?",
-            ([*(getattr(node, name) for name in COUNTS), node.id] for node in self.touched.values()),
+            f"UPDATE nodes SET {' = ?, '.join(SAVED)} = ? WHERE id = ?",
+            ([*(getattr(node, name) for name in SAVED), node.id] for node in self.touched.values()),
         )
         for boot in self.used.values():
             boot.save(self.db)
@@ -171,12 +175,12 @@ class Histories:
 
     def _load(self, which: str, *values: str) -> None:
         """Read the nodes that meet an SQL condition. It must cover all the histories of a name."""
-        query = f"SELECT id, name, topic, origin, {', '.join(COUNTS)} FROM nodes WHERE {which} ORDER BY id"
+        query = f"SELECT id, name, topic, origin, {', '.join(SAVED)} FROM nodes WHERE {which} ORDER BY id"
         topics: dict[str, list[KnownNode]] = {}
         for row in self.db.execute(query, values).fetchall():
             node = self.nodes[row[0]] = KnownNode(NodeModels(self.db, row[0]), *row)
             topics.setdefault(node.topic, []).append(node)
         self.topics |= topics
         query = f"SELECT id, kind, body FROM nodes JOIN latest ON id = node WHERE {which}"
-        for node_id, kind, body in self.db.execute(f"{query} AND kind IN ('status', 'health')", values):
+        for node_id, kind, body in self.db.execute(f"{query} AND kind != 'result'", values):
             setattr(self.nodes[node_id], kind, from_json(body))

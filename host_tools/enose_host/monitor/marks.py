@@ -1,18 +1,22 @@
-"""What people add to a node: notes, the starts of stages and cures, labelled stretches, and alert rules."""
+"""What people add to a node: notes, the starts of stages, cures, and labelled stretches."""
 
+from itertools import groupby, islice
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints
 
 from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.data.writer import check_label
-from enose_host.monitor.alerts import Rules
 from enose_host.monitor.database import LAST_MS, Db, one, table
 from enose_host.monitor.messages import PHASES
-from enose_host.monitor.retention import CURE_MS
 
-MOST_OTHER_CURES = 200
+SAMPLE = PHASES.index("sample")
+COLUMNS = "kind, from_ms, to_ms, text, strength"
+READINGS = (
+    f"SELECT time_ms, phase IN (0, {SAMPLE}), boot FROM records CROSS JOIN layouts ON id = layout "
+    "WHERE node = ? AND time_ms BETWEEN ? AND ? AND kind = 'reading' ORDER BY time_ms"
+)
 Time = Annotated[int, Field(ge=0, le=LAST_MS)]
 
 
@@ -21,30 +25,57 @@ class Mark(BaseModel):
     kind: Literal["note", "stage", "cure", "label"]
     from_ms: Time
     to_ms: Time | None = None
-    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+    strength: FiniteFloat | None = None
 
 
-def add(db: Db, node: int, mark: Mark) -> int:
-    to_ms = mark.from_ms if mark.to_ms is None else mark.to_ms
-    if to_ms < mark.from_ms:
+def add(db: Db, node: int, mark: Mark, mark_id: int | None = None) -> int:
+    span = mark.from_ms, mark.from_ms if mark.to_ms is None else mark.to_ms
+    if not mark.text and (mark.kind != "note" or mark.strength is None):
+        raise EnoseError(
+            f"the {mark.kind} is blank: type {'some words' if mark.kind == 'note' else 'a name'}"
+        )
+    if span[1] < span[0]:
         raise EnoseError("the stretch ends before it starts")
-    if mark.kind == "label":
+    if mark.kind in ("label", "stage"):
         check_label(mark.text)
-        _check_stretch(db, node, mark.from_ms, to_ms)
-    query = "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id"
-    return one(db, query, node, mark.kind, mark.from_ms, to_ms, mark.text)
+    if mark.kind == "label":
+        span = _label_span(db, node, *span)
+    query = f"INSERT INTO marks (id, node, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"
+    return one(db, query, mark_id, node, mark.kind, *span, mark.text, mark.strength)
 
 
-def _check_stretch(db: Db, node: int, from_ms: int, to_ms: int) -> None:
+def edit(db: Db, node: int, mark_id: int, changes: Table) -> None:
+    """Change only the keys that are given. If that is refused, the transaction keeps the mark as it was."""
+    query = f"DELETE FROM marks WHERE id = ? AND node = ? RETURNING {COLUMNS}"
+    if not (found := table(db, query, mark_id, node)):
+        raise EnoseError("that has been deleted")
+    if found[0]["to_ms"] == found[0]["from_ms"]:
+        found[0]["to_ms"] = None
+    add(db, node, Mark.model_validate(found[0] | changes), mark_id)
+
+
+def _label_span(db: Db, node: int, from_ms: int, to_ms: int) -> tuple[int, int]:
+    """Return a label's span, without the slivers of other exposures that a finger takes in at its ends."""
+    rows = groupby(db.execute(READINGS, (node, from_ms, to_ms)), lambda row: row[1:])
+    runs = [[row[0] for row in run] for (is_sample, _), run in rows if is_sample]
+    if not runs:
+        raise EnoseError("this stretch has no readings of the sample phase: make it wider")
+    longest = max(runs, key=len)
+    if runs[0] is not longest and _is_sliver(db, f"{READINGS} DESC", (node, 0, runs[0][-1]), runs[0]):
+        from_ms = runs[1][0]
+    if runs[-1] is not longest and _is_sliver(db, READINGS, (node, runs[-1][0], LAST_MS), runs[-1]):
+        to_ms = runs[-2][-1]
     query = "SELECT text FROM marks WHERE node = ? AND kind = 'label' AND to_ms >= ? AND from_ms <= ?"
     if other := one(db, query, node, from_ms, to_ms):
-        raise EnoseError(f"part of this stretch is already labelled '{other}': delete that label first")
-    query = (
-        "SELECT 1 FROM records JOIN layouts ON id = layout WHERE node = ? AND time_ms BETWEEN ? AND ? "
-        "AND kind = 'reading' AND phase IN (0, ?) LIMIT 1"
-    )
-    if not one(db, query, node, from_ms, to_ms, PHASES.index("sample")):
-        raise EnoseError("this stretch has no readings of the sample phase: make it wider")
+        raise EnoseError(f"part of this stretch is already labelled '{other}': change that label first")
+    return from_ms, to_ms
+
+
+def _is_sliver(db: Db, query: str, span: tuple[int, int, int], run: list[int]) -> bool:
+    """Whether a run of rows is less than half of its exposure. `query` reads it from the inner end."""
+    _, exposure = next(groupby(db.execute(query, span), lambda row: row[1:]))
+    return len(list(islice(exposure, 2 * len(run) + 1))) > 2 * len(run)
 
 
 def remove(db: Db, node: int, mark: int) -> None:
@@ -52,32 +83,4 @@ def remove(db: Db, node: int, mark: int) -> None:
 
 
 def of_node(db: Db, node: int) -> list[Table]:
-    return table(db, "SELECT id, kind, from_ms, to_ms, text FROM marks WHERE node = ? ORDER BY from_ms", node)
-
-
-def cures(db: Db, node: int) -> list[Table]:
-    """Return the node's cures and the newest cures of other nodes, newest first.
-
-    A cure ends at its last record before the next cure, and after CURE_MS at the latest.
-    """
-    return table(
-        db,
-        """SELECT cure.id, name AS node, text, from_ms, (
-            SELECT coalesce(max(time_ms), from_ms) FROM records
-            WHERE node = cure.node AND time_ms >= from_ms AND time_ms < (
-                SELECT coalesce(min(from_ms), cure.from_ms + ?2) FROM marks WHERE kind = 'cure'
-                AND node = cure.node AND from_ms > cure.from_ms AND from_ms < cure.from_ms + ?2
-            )
-        ) AS to_ms FROM marks AS cure JOIN nodes ON nodes.id = cure.node WHERE cure.id IN (
-            SELECT id FROM marks WHERE kind = 'cure' AND node = ?1 UNION ALL SELECT * FROM (
-                SELECT id FROM marks WHERE kind = 'cure' AND node != ?1 ORDER BY from_ms DESC LIMIT ?3
-            )
-        ) ORDER BY from_ms DESC, cure.id DESC""",
-        node,
-        CURE_MS,
-        MOST_OTHER_CURES,
-    )
-
-
-def set_rules(db: Db, node: int, rules: Rules) -> None:
-    db.execute("UPDATE nodes SET rules = ? WHERE id = ?", (rules.model_dump_json(), node))
+    return table(db, f"SELECT id, {COLUMNS} FROM marks WHERE node = ? ORDER BY from_ms, id", node)

@@ -34,7 +34,7 @@ class Message:
     kind: str
     body: Table
     arrived_ms: int
-    retained: bool
+    retained: bool  # the broker kept it while the monitor was away, so its sender may be gone
     boot: str
     seq: int | None
     time_ms: int | None

@@ -7,7 +7,7 @@ from pydantic_core import from_json
 
 from enose.types import Table
 from enose_host.monitor import outputs
-from enose_host.monitor.database import Db, at_once
+from enose_host.monitor.database import Db, at_once, note_edit
 from enose_host.monitor.messages import dumps
 from enose_host.monitor.outputs import Declaration, Output
 
@@ -22,8 +22,11 @@ class NodeModels:
         self.declared: dict[str, Declaration] = {}  # also those that have gone, for a backlog's sake
         self.running: list[str] = []
         self.results: dict[str, Table] = {}
-        query = "SELECT id, place, declaration, result FROM models WHERE node = ? ORDER BY place"
-        for model, place, declaration, result in db.execute(query, (node,)):
+        self.awaited: set[str] = set()  # those that have run, unless the user has given them up
+        query = "SELECT id, place, declaration, result, awaited FROM models WHERE node = ? ORDER BY place"
+        for model, place, declaration, result, awaited in db.execute(query, (node,)):
+            if awaited:
+                self.awaited.add(model)
             if declaration:
                 self.declared[model] = _parsed(declaration)
             if result:
@@ -33,6 +36,17 @@ class NodeModels:
 
     def of(self, result: Table) -> Declaration:
         return self.declared.get(result.get("model", "")) or outputs.assumed(result)
+
+    def declaration(self, model: str) -> Declaration:
+        return self.declared.get(model) or outputs.assumed(self.results.get(model, {}))
+
+    def running_outputs(self) -> list[Output]:
+        return [output for model in self.running for output in self.declaration(model).outputs]
+
+    def lost(self) -> list[str]:
+        """Return the kinds of model that the node has run, and of which it now runs none."""
+        gone = {self.declaration(model).kind for model in self.awaited.difference(self.running)}
+        return sorted(gone - {"", *(self.declaration(model).kind for model in self.running)})
 
     def running_declared(self) -> list[Declaration]:
         return [self.declared[model] for model in self.running if model in self.declared]
@@ -54,10 +68,11 @@ class NodeModels:
     def run(self, models: list[str]) -> None:
         if models != self.running:
             self.running = models
+            self.awaited.update(models)
             self.db.execute("UPDATE models SET place = NULL WHERE node = ?", (self.node,))
             self.db.executemany(
-                "INSERT INTO models (node, id, place) VALUES (?1, ?2, ?3) "
-                "ON CONFLICT DO UPDATE SET place = ?3",
+                "INSERT INTO models (node, id, place, awaited) VALUES (?1, ?2, ?3, 1) "
+                "ON CONFLICT DO UPDATE SET place = ?3, awaited = 1",
                 ((self.node, model, place) for place, model in enumerate(models)),
             )
 
@@ -80,6 +95,12 @@ def running(db: Db, condition: str, *values: object) -> Iterator[tuple[int, Tabl
         listed = [vars(output) | {"value": output.value(result)} for output in model.outputs]
         about = {"id": model_id, "kind": model.kind, "labels": model.labels}
         yield node, about | {"outputs": listed, "result": result or None}
+
+
+def give_up(db: Db, node: int) -> None:
+    """Stop waiting for the models that the node no longer runs."""
+    db.execute("UPDATE models SET awaited = 0 WHERE node = ? AND place IS NULL", (node,))
+    note_edit(db)
 
 
 def outputs_by_key(db: Db, node: int) -> dict[str, Output]:

@@ -9,7 +9,7 @@ from enose_host.monitor.database import LAST_MS, Db, one, set_setting, setting
 from enose_host.monitor.summaries import IN_HOUR
 
 LEAST_MS = 24 * HOUR_MS
-CURE_MS = 14 * 24 * HOUR_MS  # the longest that a cure is taken to last
+CURE_MS = 14 * 24 * HOUR_MS  # how long a cure lasts if it is given no end
 MARGIN_MS = 24 * HOUR_MS  # before a labelled stretch, for its baseline
 # An hour must be old by both the monitor's clock and the node's, so that a jump in one deletes nothing.
 EXPIRED = f"""
@@ -19,7 +19,7 @@ EXPIRED = f"""
     AND NOT EXISTS (
         SELECT 1 FROM marks WHERE node = old.node AND kind != 'note'
         AND from_ms - iif(kind = 'label', {MARGIN_MS}, 0) < (hour + 1) * {HOUR_MS}
-        AND iif(kind = 'cure', from_ms + :cure, to_ms) >= hour * {HOUR_MS}
+        AND iif(kind = 'cure' AND to_ms = from_ms, from_ms + :cure, to_ms) >= hour * {HOUR_MS}
     )"""
 
 

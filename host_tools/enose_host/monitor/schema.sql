@@ -16,7 +16,9 @@ CREATE TABLE nodes (
     removed AS (removed_seen_ms IS coalesce(seen_ms, 0)),
     topic TEXT,  -- its name on the broker, which a simulated node or a second node may share
     origin TEXT,  -- simulated, replayed, empty for real sensors, or null until it is heard
-    reported_missing INTEGER NOT NULL DEFAULT 0  -- how many of the missing records an ended alert covered
+    reported_missing INTEGER NOT NULL DEFAULT 0,  -- how many of the missing records an ended alert covered
+    recorded_ms INTEGER,  -- as seen_ms, for readings and results alone
+    troubles TEXT  -- what was wrong when it was last judged, as JSON; null if it is not judged
 );
 CREATE INDEX nodes_by_topic ON nodes (topic);
 
@@ -39,6 +41,7 @@ CREATE TABLE models (
     boot INTEGER,  -- this, time_ms and result are of its newest result
     time_ms INTEGER,
     result TEXT,
+    awaited INTEGER NOT NULL DEFAULT 0,  -- whether a model of its kind should be running
     UNIQUE (node, id)
 );
 
@@ -113,25 +116,30 @@ CREATE TABLE marks (
     node INTEGER NOT NULL,
     kind TEXT NOT NULL,  -- note, stage, cure or label
     from_ms INTEGER NOT NULL,
-    to_ms INTEGER NOT NULL,
-    text TEXT NOT NULL
+    to_ms INTEGER NOT NULL,  -- from_ms for a moment, and for a cure that has not been ended
+    text TEXT NOT NULL,
+    strength REAL  -- of the smell, by the writer's nose
 );
 CREATE INDEX marks_by_time ON marks (node, from_ms);
 CREATE INDEX cures ON marks (from_ms, node) WHERE kind = 'cure';
 
 CREATE TABLE alerts (
     id INTEGER PRIMARY KEY,
-    node INTEGER NOT NULL,
+    node INTEGER NOT NULL,  -- 0 for the monitor itself
     kind TEXT NOT NULL,
     subject TEXT NOT NULL,
     text TEXT NOT NULL,
     raised_ms INTEGER NOT NULL,
     cleared_ms INTEGER,
-    output TEXT NOT NULL DEFAULT ''  -- the key of the model's output that raised it, if one did
+    output TEXT NOT NULL DEFAULT '',  -- the channel, or the key of the model's output, if one raised it
+    value TEXT NOT NULL DEFAULT 'null',  -- JSON
+    acknowledged_ms INTEGER,
+    told_ms INTEGER NOT NULL DEFAULT 0,  -- the time of its last notice or reminder
+    ending TEXT  -- cleared, or why it ended although its cause may remain
 );
 CREATE INDEX open_alerts ON alerts (node) WHERE cleared_ms IS NULL;
 
--- Notices of alerts that the broker or the webhook has not yet accepted.
+-- Notices of alerts that the broker, the webhook or a phone's service has not yet accepted.
 CREATE TABLE notices (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     target TEXT NOT NULL,

@@ -1,8 +1,9 @@
 """The whole monitor, running on threads of its own."""
 
+import json
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Literal
@@ -12,14 +13,17 @@ import uvicorn
 from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.monitor import database, marks, retention
-from enose_host.monitor.alerts import Rules
+from enose_host.monitor.alerts import book, rules
 from enose_host.monitor.api import Api
-from enose_host.monitor.guard import Login
-from enose_host.monitor.subscriber import Broker, Subscriber
-from enose_host.monitor.webhook import Webhook
-from enose_host.network import is_loopback
+from enose_host.monitor.fleet import Watch
+from enose_host.monitor.guard import Login, check_password
+from enose_host.monitor.senders import Phone, Sender, Webhook
+from enose_host.monitor.sentinel import OWN, REMIND_MS, Heartbeat, Sentinel
+from enose_host.monitor.session import Broker
+from enose_host.monitor.steering import Steering
+from enose_host.monitor.subscriber import Subscriber
+from enose_host.monitor.worker import Worker
 
-SHORTEST_PASSWORD = 8
 FIRST_TRY_S = 15
 
 
@@ -36,20 +40,30 @@ class Monitor:
         password: str | None = None,
         certificate: tuple[Path, Path | None] | None = None,
         webhook: str | None = None,
+        notify: Sequence[str] = (),
+        remind_ms: int = REMIND_MS,
+        heartbeat: str | None = None,
+        link: str | None = None,
         keep_ms: int | None = None,
         delete_older: bool = False,
         say: Callable[[str], None] = lambda text: None,
     ) -> None:
-        _check_password(host, password)
+        check_password(host, password)
+        if remind_ms < 1000:
+            raise EnoseError("--remind must be a second or more, such as 30min")
         self.path, self.address = Path(path), (host, port)
-        self.password, self.certificate = password, certificate
+        self.password, self.certificate, self.link = password, certificate, link
         self.keep_ms, self.delete_older = keep_ms, delete_older
         self.broker = Broker(broker) if isinstance(broker, str) else broker
-        targets = ["mqtt", "webhook"] if webhook else ["mqtt"]
+        self.phones = [Phone(url, number, self.path, say) for number, url in enumerate(notify, 1)]
+        self.senders: list[Sender] = [*self.phones, *([Webhook(webhook, self.path, say)] if webhook else [])]
+        targets = ["mqtt", *(sender.target for sender in self.senders)]
         self.subscriber = Subscriber(self.broker, self.path, targets, say)
-        self.workers: list[Subscriber | Webhook] = [self.subscriber]
-        if webhook:
-            self.workers.append(Webhook(webhook, self.path, say))
+        self.sentinel = Sentinel(self.path, self.subscriber.blindness, self.senders, remind_ms, say)
+        self.workers: list[Worker] = [self.subscriber, self.sentinel, *self.senders]
+        if heartbeat:
+            self.workers.append(Heartbeat(heartbeat, self._is_well, say))
+        self.steering = Steering(self.broker, self.path)
         self.running = ExitStack()
         self.url = ""
 
@@ -59,14 +73,19 @@ class Monitor:
             stack.enter_context(closing(database.claim(self.path)))
             with database.session(self.path, write=True) as db:
                 retention.agree(db, self.keep_ms, database.now_ms(), self.delete_older)
-                login = Login(self.password, database.setting(db, "secret")) if self.password else None
+                secret, logouts = database.setting(db, "secret"), database.setting(db, "logouts")
+            login = Login(self.password, secret, json.loads(logouts or "[]")) if self.password else None
+            listener = stack.enter_context(self._listen())
+            for phone in self.phones if login else ():  # only then can a phone open the page
+                phone.page = f"{(self.link or self.url).rstrip('/')}/#/alerts"
+            stack.callback(self.steering.close)
             for worker in self.workers:
                 worker.start()
                 stack.callback(worker.join)
                 stack.callback(worker.stopping.set)
             # Subscribe before the page shows, because its user may then start a node at once.
             self.subscriber.tried.wait(FIRST_TRY_S)
-            self._serve(Api(self.path, login, self._describe), stack.enter_context(self._listen()), stack)
+            self._serve(Api(self.path, login, self), listener, stack)
             self.running = stack.pop_all()
         return self
 
@@ -82,14 +101,14 @@ class Monitor:
         """Wait for the subscription. A broker keeps messages for the monitor only from then on."""
         return self.subscriber.subscribed.wait(timeout_s)
 
-    def add_mark(self, node: str, kind: Literal["note", "cure"], time_ms: int, text: str) -> None:
-        """Add a "note", or the start of a "cure". The node need not have been heard yet."""
+    def add_mark(self, node: str, kind: Literal["note", "stage", "cure"], time_ms: int, text: str) -> None:
+        """Add a "note", or the start of a "stage" or a "cure". The node need not have been heard yet."""
         with database.session(self.path, write=True) as db:
             marks.add(db, database.enrol(db, node), marks.Mark(kind=kind, from_ms=time_ms, text=text))
 
-    def set_rules(self, node: str, **rules: object) -> None:
+    def set_rules(self, node: str, **given: object) -> None:
         with database.session(self.path, write=True) as db:
-            marks.set_rules(db, database.enrol(db, node), Rules.model_validate(rules))
+            rules.put(db, database.enrol(db, node), rules.Rules.model_validate(given))
 
     def _listen(self) -> socket.socket:
         host, port = self.address
@@ -129,16 +148,24 @@ class Monitor:
         stack.callback(thread.join)
         stack.callback(setattr, server, "should_exit", True)
 
-    def _describe(self) -> Table:
-        problems = [worker.problem for worker in self.workers if worker.problem]
-        connected = self.subscriber.subscribed.is_set()
-        return {"broker": self.broker.url, "connected": connected, "problems": problems}
+    def watch(self) -> Watch:
+        return Watch(self.subscriber.judged_ms or database.now_ms(), not self.subscriber.blindness())
 
+    def describe(self) -> Table:
+        return {
+            "broker": self.broker.url,
+            "connected": self.subscriber.subscribed.is_set(),
+            "problems": [worker.problem for worker in self.workers if worker.problem],
+            "notices": [sender.title for sender in self.senders],
+        }
 
-def _check_password(host: str, password: str | None) -> None:
-    if not password and not is_loopback(host):
-        raise EnoseError(
-            f"--host {host} opens the page to others, so it needs a login: set ENOSE_MONITOR_PASSWORD"
+    def test_notices(self) -> list[Table]:
+        """Send a test to the webhook and to each phone, and return how that went."""
+        body = book.notice(
+            "", 0, OWN, book.Finding("This is a test. Alerts reach you"), database.now_ms(), "test"
         )
-    if password and len(password) < SHORTEST_PASSWORD:
-        raise EnoseError(f"ENOSE_MONITOR_PASSWORD must have {SHORTEST_PASSWORD} characters or more")
+        return [{"to": sender.title, "error": sender.test(body)} for sender in self.senders]
+
+    def _is_well(self) -> bool:
+        """Whether nodes are watched, and their alerts would get out."""
+        return self.watch().is_on and not any(sender.is_stuck for sender in self.senders)

@@ -29,26 +29,27 @@ class MessageStore:
         self.unsettled = {node: 0 for (node,) in undated}  # when each node's estimates last changed
         self.to_check = dict.fromkeys(self.histories.topics)  # the names that may have records to fetch
 
-    def add(self, message: Message) -> tuple[KnownNode, int] | None:
-        """Store a message. Return its node and time if it is a new record. Raises Malformed."""
+    def add(self, message: Message) -> tuple[KnownNode, int | None]:
+        """Store a message. Return its node, and its time if it is a new record. Raises Malformed."""
         if message.kind == "health":
             self._identify(message)
         node = self.histories.find(message)
         if message.kind == "status":
             self._status(node, message)
-            return None
+            return node, None
         boot = self._boot(node, message)
         time_ms = self._date(node, boot, message)
         if message.kind != "health":
-            return (node, time_ms) if self._record(node, boot, message, time_ms) else None
+            return node, time_ms if self._record(node, boot, message, time_ms) else None
         if not message.retained:
             boot.deleted = False  # it was only offline, so what it records from now on is wanted
         if not message.is_before(node.health):
             self._latest(node, message, boot.id, time_ms)
+            self._follow_one_model(node, message)
         if message.boot and 0 < (sent := number(message.body.get("sent"))) <= 2**53:
             self._count_missing(node, boot.expect(self.db, int(sent), time_ms))
         self.to_check[node.topic] = None
-        return None
+        return node, None
 
     def add_ends(self, ends: list[Message], device: str) -> None:
         """Take in a device's list of its boots, oldest first. Each end has the `seq` of its last record."""
@@ -104,11 +105,18 @@ class MessageStore:
         starts_earlier = not trusted and boot.bound_ms < min(bound_ms, boot.start_ms - SETTLE_MS)
         if boot.trusted != trusted or starts_earlier:
             self.unsettled[node.id] = message.arrived_ms
+        self._hear(node, message, min(time_ms, message.arrived_ms))
+        return time_ms
+
+    def _hear(self, node: KnownNode, message: Message, made_ms: int) -> None:
+        """Note when the node was last alive. For a message that the broker kept, that is its own time."""
+        is_dated = message.time_ms is not None or message.uptime_ms is not None
         if not message.retained and not message.refilled:
             node.seen_ms, node.offline = message.arrived_ms, False
-        elif node.seen_ms is None:
-            node.seen_ms = min(time_ms, message.arrived_ms)
-        return time_ms
+        elif node.seen_ms is None or is_dated and not message.refilled and message.body != node.health:
+            node.seen_ms = max(node.seen_ms or 0, made_ms)
+        if message.kind != "health" and not message.refilled:
+            node.recorded_ms = max(node.recorded_ms or 0, made_ms) if message.retained else message.arrived_ms
 
     def _status(self, node: KnownNode, message: Message) -> None:
         node.offline = message.body.get("state", message.body.get("status")) == "offline"
@@ -117,9 +125,19 @@ class MessageStore:
         elif not message.retained or node.seen_ms is None:
             node.seen_ms = message.arrived_ms
         self._latest(node, message, None, None)
+        self._follow_one_model(node, message)
         if "models" in node.status:
             for model in node.models.declare(node.status["models"]):
                 self._store_again(node, model, message.arrived_ms)
+
+    def _follow_one_model(self, node: KnownNode, message: Message) -> None:
+        """A node that declares no models runs the last that was heard, unless it says that it has none."""
+        if "models" in node.status:
+            return
+        if message.kind == "result" and node.status.get("model", "") is not None:
+            node.models.run([message.body.get("model", "")])
+        elif message.kind != "result" and message.body.get("model", "") is None:
+            node.models.run([])
 
     def _store_again(self, node: KnownNode, model: Declaration, now_ms: int) -> None:
         """Read the outputs from the results that came before their model was declared."""
@@ -156,8 +174,7 @@ class MessageStore:
             self._latest(node, message, boot.id, time_ms)
             if message.kind == "result":
                 node.models.set_result(message.body, boot.id, time_ms)
-                if "models" not in node.status:  # then the node runs one model, the last that was heard
-                    node.models.run([message.body.get("model", "")])
+                self._follow_one_model(node, message)
         return True
 
     def _is_newest(self, node: KnownNode, boot: Boot, message: Message, time_ms: int) -> bool:
@@ -198,7 +215,7 @@ class MessageStore:
         return self.layouts[kind, names]
 
     def _latest(self, node: KnownNode, message: Message, boot: int | None, time_ms: int | None) -> None:
-        if message.kind in ("status", "health"):
+        if message.kind != "result":
             setattr(node, message.kind, message.body)
         self.db.execute(
             "INSERT INTO latest VALUES (?1, ?2, ?3, ?4, ?5) "

@@ -12,20 +12,12 @@ from rich.text import Text
 
 from enose.types import Row, Table, Values
 from enose_host.durations import format_ms
-from enose_host.wording import listed
+from enose_host.wording import ADVICE, listed
 
 BARS = "▁▂▃▄▅▆▇█"
 TREND_ROWS = 36
 MOST_NAMED = 4
 REDRAW_S = 0.1
-ADVICE = {
-    "warmup": "keep smells away while the sensors settle",
-    "baseline": "clean air only. Have the {label} ready",
-    "sample": "present the {label} now",
-    "purge": "take the {label} away",
-    "rest": "have the {label} ready",
-    "waiting": "for the node's next cycle. Have the {label} ready",
-}
 COLOURS = {"baseline": "cyan", "sample": "green", "purge": "magenta"}
 
 

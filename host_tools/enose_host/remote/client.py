@@ -4,6 +4,7 @@ import json
 import math
 import os
 import secrets
+import threading
 import time
 from base64 import b64decode, b64encode
 from collections import deque
@@ -34,6 +35,7 @@ class Remote:
     """Connects at once, or raises EnoseError. `config` has a board's `node` and `mqtt`.
 
     `key` signs commands, and each reply may take `timeout_s`. `kinds` are the topics to subscribe to.
+    Another thread can set `stopping` to end any wait.
     """
 
     def __init__(
@@ -42,7 +44,9 @@ class Remote:
         key: str = "",
         timeout_s: float = 20,
         kinds: tuple[str, ...] = ("reply", "status"),
+        stopping: threading.Event | None = None,
     ) -> None:
+        self.stopping = stopping or threading.Event()
         self.node, self.key, self.timeout_s, self.kinds = config["node"], key, timeout_s, kinds
         if not config["mqtt"]["broker"]:
             raise EnoseError(f"{self.node} is reached through its broker. Give --broker, or set mqtt.broker")
@@ -77,7 +81,8 @@ class Remote:
         """Poll until `done` is true or the time is up, and return whether it is true."""
         until_s = time.monotonic() + most_s
         while not done() and time.monotonic() < until_s:
-            time.sleep(POLL_S)
+            if self.stopping.wait(POLL_S):
+                raise EnoseError("it was stopped")
             self.poll()
         return bool(done())
 

@@ -20,10 +20,13 @@ PATIENCE = 5  # exposure lengths that a smell has to arrive in, where there is n
 
 
 class NodeExposures:
-    """`model` is the node's own. `prompt` is called with each phase as it begins."""
+    """`model` is the node's own. `prompt` is called with each phase as it begins.
 
-    def __init__(self, remote: Remote, model: Model, prompt: Callable[[str], None]) -> None:
-        self.remote, self.model, self.prompt = remote, model, prompt
+    `is_smell` is false for clean air, which changes nothing in the readings.
+    """
+
+    def __init__(self, remote: Remote, model: Model, prompt: Callable[[str], None], is_smell: bool) -> None:
+        self.remote, self.model, self.prompt, self.is_smell = remote, model, prompt, is_smell
         if not remote.status.get("period_ms"):
             raise EnoseError(f"{remote.node} publishes only a summary of each scan: use `enose calibrate`")
         reply = remote.ask("status")
@@ -33,8 +36,8 @@ class NodeExposures:
         self.rows = model.clean_air["rows"] if model.clean_air else self.cycle["sample_ms"] // self.period_ms
         self.cycle_ms = sum(lengths) + self.cycle["sample_ms"]
 
-    def new(self, is_smell: bool) -> Recording:
-        """Ask for a sniff, and wait for it. `is_smell` is false for clean air, which changes nothing."""
+    def new(self) -> Recording:
+        """Ask for a sniff, and wait for it."""
         self.remote.ask("sniff")
         readings: list[Table] = []
         phase = ""
@@ -43,19 +46,19 @@ class NodeExposures:
             now = self._phase(readings)
             if now != phase:
                 self.prompt(phase := now)
-            if exposure := self._latest(readings, is_smell):
+            if exposure := self.latest(readings):
                 return exposure
             if self.has_phases and phase == "rest":
                 self.remote.ask("sniff")  # the one that was starting has been missed
             if not self.has_phases and len(readings) > BASELINE_ROWS + PATIENCE * self.rows:
                 raise EnoseError(f"the air at {self.remote.node} did not change. Bring the smell closer")
 
-    def last(self, is_smell: bool) -> Recording:
+    def last(self) -> Recording:
         """The newest whole exposure among the records that the node still holds."""
         newest, models = self._more_readings()[-1], len(self.health.get("models", ()))
         count = min((self.cycle_ms + LOOK_BACK_MS) // self.period_ms * (1 + models), MAX_RECORDS)
         readings = self.remote.stored_readings(max(newest["seq"] - count, 0), newest["seq"])
-        if not (exposure := self._latest(readings, is_smell)):
+        if not (exposure := self.latest(readings)):
             raise EnoseError(f"{self.remote.node} has made no whole exposure lately. Leave out --last")
         return exposure
 
@@ -83,7 +86,8 @@ class NodeExposures:
         has_begun = any(one["phase"] != "sample" for one in readings)
         return phase if phase in ("baseline", "rest") or phase == "sample" and has_begun else "waiting"
 
-    def _latest(self, readings: list[Table], is_smell: bool) -> Recording | None:
+    def latest(self, readings: list[Table]) -> Recording | None:
+        """Return the last whole exposure in some readings of one boot."""
         once = sorted({one["seq"]: one for one in readings if one["phase"] != "warmup"}.items())
         if not once:
             return None
@@ -92,7 +96,7 @@ class NodeExposures:
         time_s = np.array([one["uptime_ms"] / 1000 for _, one in once])
         phase = np.array([one["phase"] for _, one in once])
         log = Recording(f"the exposure at {self.remote.node}", channels, values, time_s=time_s, phase=phase)
-        return self._by_phase(log) if self.has_phases else self._by_change(log, is_smell)
+        return self._by_phase(log) if self.has_phases else self._by_change(log)
 
     def _by_phase(self, log: Recording) -> Recording | None:
         """Only an exposure with other rows on both sides is known to be whole."""
@@ -101,9 +105,9 @@ class NodeExposures:
         usable = [one for one in whole if len(one.baseline) or not self.model.needs_baseline]
         return replace(usable[-1], source=log.source) if usable else None
 
-    def _by_change(self, log: Recording, is_smell: bool) -> Recording | None:
+    def _by_change(self, log: Recording) -> Recording | None:
         before = BASELINE_ROWS if self.model.clean_air else 0
-        start = _last_onset(log, self.model) if before and is_smell else len(log.values) - self.rows
+        start = _last_onset(log, self.model) if before and self.is_smell else len(log.values) - self.rows
         if not before <= start <= len(log.values) - self.rows:
             return None
         phase = np.repeat(["baseline", "sample"], [before, self.rows])

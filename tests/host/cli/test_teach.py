@@ -1,54 +1,20 @@
 """`enose teach`, with a real node and a real broker."""
 
-from contextlib import contextmanager
-
 import pytest
 
 import enose_host
 from enose_host import boards
 from enose_host.remote.exposures import NodeExposures
-from enose_host.simulation.recordings import simulate
 from support import enose, wait_for
-from support.nodes import KEY, running
 from support.open_air import log_of
-
-CYCLE = 'warmup = "0s"\ncycle = { mode = "%s", baseline = "15s", sample = "30s", purge = "75s" }'
-
-
-def board_file(folder, mode):
-    (folder / "shed.toml").write_text('extends = "pico-w"\n' + CYCLE % mode)
-    return folder / "shed.toml"
+from support.teaching import node, train
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("taught")
-    simulate(boards.load(str(board_file(folder, "cycle"))), folder / "day", ["coffee", "lemon"], 4, day=1)
-    enose_host.train(folder / "day", board="pico-w").save(folder / "m.enose")
+    folder = train(tmp_path_factory.mktemp("taught")).parent
     enose_host.train(folder / "day", recipe="paper-knn").save(folder / "knn.enose")
     return folder
-
-
-@contextmanager
-def node(folder, broker, model, monkeypatch):
-    """Its simulator presents coffee first, and then lemon."""
-    monkeypatch.setenv("ENOSE_COMMAND_KEY", KEY)
-    monkeypatch.setenv("ENOSE_BROKER", broker.url)
-    heard = broker.listen()
-    options = [
-        "--simulate",
-        "--speed",
-        40,
-        "--model",
-        model,
-        "--broker",
-        broker.url,
-        "--state",
-        folder / "state",
-    ]
-    with running(folder, board_file(folder, "request"), *options):
-        wait_for(lambda: heard.payloads("status"))
-        yield heard
 
 
 def test_a_sniff_calibrates_the_nodes_own_model_and_the_last_exposure_adds_a_class(
@@ -108,7 +74,7 @@ class AlwaysOnNode:
 def test_with_no_valve_the_exposure_begins_where_the_air_changes(trained):
     model, prompts = enose_host.load(trained / "m.enose"), []
     log, _ = log_of([("air", 47), ("lemon", 100)], mode="continuous")
-    exposure = NodeExposures(AlwaysOnNode(log), model, prompts.append).new(is_smell=True)
+    exposure = NodeExposures(AlwaysOnNode(log), model, prompts.append, is_smell=True).new()
     assert prompts == ["baseline", "sample"] and len(exposure.exposure) == 30
     assert exposure.time_s[len(exposure.baseline)] == pytest.approx(48, abs=2)
     assert model.predict(exposure)[0].best == "lemon"

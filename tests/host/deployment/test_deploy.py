@@ -8,16 +8,20 @@ import socket
 import subprocess
 import sys
 import tomllib
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from enose.errors import EnoseError
 from enose_host import boards, shipped
 from enose_host.deployment import installer, pi
 from enose_host.deployment.target import prepare
-from support import ROOT, enose, free_port, program, wait_for
+from support import ENOSE, ROOT, enose, free_port, program, wait_for
+from support.monitors import hooked
+from support.mosquitto import Mosquitto
+from support.nodes import KEY
 
 PASSWORD = 'a "b" $c `d` \\e é'
 
@@ -175,6 +179,46 @@ def test_an_upgrade_that_does_not_come_up_is_rolled_back(tmp_path, barn_model, m
     assert [path.name for path in (root / "opt/enose").iterdir()] == ["venv"]
 
 
+def test_the_monitor_and_its_broker_are_deployed_and_keep_what_is_not_given(tmp_path, monkeypatch):
+    root, deploy = tmp_path / "pi", ["deploy", "--monitor", "--root", tmp_path / "pi"]
+    (root / "opt/enose-monitor/bin").mkdir(parents=True)
+    for name, script in (("pip", ""), ("python", ""), ("enose", f'exec {shlex.join(ENOSE)} "$@"')):
+        (root / "opt/enose-monitor/bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (root / "opt/enose-monitor/bin" / name).chmod(0o700)
+    secrets = {
+        "ENOSE_MQTT_PASSWORD": f"{PASSWORD}:x",
+        "ENOSE_MONITOR_PASSWORD": "open sesame",
+        "ENOSE_COMMAND_KEY": KEY,
+    }
+    with hooked() as hook:
+        enose(*deploy, "--with-broker", "--steer", "shed", "--webhook", hook.url, env=os.environ | secrets)
+        enose(*deploy, "--heartbeat", hook.url)
+        private = [
+            "etc/enose-monitor/secrets.env",
+            "etc/mosquitto/logins",
+            "var/lib/enose-monitor/enose/keys/shed",
+        ]
+        assert [(root / name).stat().st_mode & 0o077 for name in private] == [0, 0, 0]
+        unit = root / "etc/systemd/system/enose-monitor.service"
+        verified = subprocess.run(
+            [program("systemd-analyze"), "verify", unit], capture_output=True, text=True
+        )
+        assert (verified.returncode, verified.stdout + verified.stderr) == (0, "")
+        listener, settings = (root / "etc/mosquitto/conf.d/enose.conf").read_text().split("\n", 1)
+        setting = dict(line.split("=", 1) for line in unit.read_text().splitlines() if "=" in line)
+        with closing(Mosquitto(tmp_path, settings).start()) as broker:
+            script = f"set -a; . {setting['EnvironmentFile']}; {setting['Environment']}; "
+            script += f"exec {setting['ExecStart']} --host 127.0.0.1 --port 0 --broker {broker.url}"
+            with subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE, text=True) as monitor:
+                try:
+                    address = f"{monitor.stdout.readline().strip()}/api/monitor"
+                    state = httpx2.get(address, auth=("", "open sesame"), trust_env=False).json()
+                    wait_for(lambda: hook.calls)  # the heartbeat
+                finally:
+                    monitor.terminate()
+    assert (listener, state["watching"], state["notices"]) == ("listener 1883", True, ["The webhook"])
+
+
 @pytest.mark.parametrize(
     ("broker", "warns"),
     [("mqtt://office.invalid", True), ("mqtts://office.invalid", False), ("mqtt://[::1]", False)],
@@ -218,6 +262,8 @@ def test_the_installed_board_is_the_one_that_was_given(name):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
+        (["--monitor", "--root", "/absent"], "give --with-broker"),
+        (["barn-pi", "--heartbeat", "http://127.0.0.1"], "are for --monitor"),
         (["pico-w"], "use `enose flash`"),
         (["barn-pi", "--root", "/a b"], "--root must be"),
         (["barn-pi", "--ca-file", __file__], "is not a certificate"),

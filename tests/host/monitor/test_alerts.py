@@ -1,16 +1,15 @@
-import json
 from itertools import count
 
 import pytest
 
-from support.monitors import HOUR, MINUTE, record
+from support.declarations import output, ripeness, ripeness_result
+from support.monitors import HOUR, MINUTE, T0, record
 
 SEQ = count()
 
 
 def told(desk, kind):
-    notices = map(json.loads, desk.column("SELECT body FROM notices ORDER BY id"))
-    return [f"{one['state']} {one['subject']}".strip() for one in notices if one["kind"] == kind]
+    return [f"{one['state']} {one['subject']}".strip() for one in desk.notices() if one["kind"] == kind]
 
 
 def set_rules(desk, **rules):
@@ -68,17 +67,15 @@ def test_a_repeated_result_does_not_count_again(desk):
         (b"offline", MINUTE),
     ],
 )
-def test_silence_raises_after_its_limit_and_clears_once_the_node_stays(desk, status, limit_ms):
+def test_silence_raises_after_its_limit_and_clears_as_soon_as_the_node_is_heard(desk, status, limit_ms):
     desk.send("reading", record(0))
     desk.send("status", status)
     desk.wait(limit_ms - 10_000)
     assert told(desk, "silent") == []
     desk.wait(MINUTE)
-    desk.send("reading", record(1))
-    desk.wait(20_000)
     assert told(desk, "silent") == ["raised"]
-    desk.wait(20_000)
-    assert told(desk, "silent") == ["raised", "cleared"]
+    desk.send("reading", record(1))
+    assert told(desk, "silent") == ["raised", "cleared"] and desk.get("node")["state"] == "ok"
 
 
 @pytest.mark.parametrize("restarted", [True, False])
@@ -119,13 +116,73 @@ def test_trouble_is_listed_first_and_a_muted_node_last(desk):
     desk.wait(10_000)
     assert [(node["node"], node["state"]) for node in desk.get("nodes")] == [
         ("z", "alert"),
-        ("a", "warning"),
+        ("a", "ok"),
         ("n", "muted"),
     ]
     assert [(one["node"], one["cleared_ms"] is None) for one in desk.get("alerts")] == [
         ("z", True),
         ("n", False),
     ]
+    assert told(desk, "smell") == ["raised", "raised"]  # muting is no all-clear
+
+
+def test_the_gravest_comes_first_and_numbers_in_names_count(desk):
+    desk.send("reading", record(0), node="dead")
+    desk.wait(4 * MINUTE)
+    for node in ("barn-10", "barn-2", "a lemon", "hot", "failed"):
+        desk.send("reading", record(0, values={"t": 50}), node=node)
+    desk.change_rules("a lemon", smells=["lemon"])
+    desk.send("result", record(1, status="decided", label="lemon"), node="a lemon")
+    desk.change_rules("hot", limits={"t": {"high": 40}})
+    desk.send("health", {"faults": {"a": "dead"}}, node="failed")
+    desk.wait(MINUTE)
+    found = {node["node"]: [one["level"] for one in node["troubles"]] for node in desk.get("nodes")}
+    assert list(found) == ["dead", "hot", "failed", "a lemon", "barn-2", "barn-10"]
+    assert list(found.values()) == [["urgent"], ["urgent"], ["warning"], ["news"], [], []]
+
+
+def test_the_alert_names_the_sensors_that_are_bad_now_with_their_reasons(desk):
+    def texts():
+        return [one["text"] for one in desk.get("node")["troubles"] if one["kind"] == "sensor"]
+
+    desk.send("health", {"faults": {"first": "stuck"}})
+    desk.wait(MINUTE)
+    desk.web.post("/api/acknowledge?id=1", json={})
+    desk.send("health", {"faults": dict.fromkeys("abcd", "no answer from adc1") | {"e": "open circuit"}})
+    now = "Sensor failed: a, b, c, d (no answer from adc1), e (open circuit)"
+    assert texts() == [now]
+    desk.wait(MINUTE)
+    assert [one["text"] for one in desk.notices()] == ["n: Sensor failed: first (stuck)", f"n: {now}"]
+    assert desk.get("node")["alerts"][0]["acknowledged_ms"] is None
+    desk.send("health", {"faults": {}})
+    assert texts() == ["The sensors work again"]
+
+
+def test_a_new_stage_and_unusual_air_are_told_once(desk):
+    air = {"id": "u", "kind": "normal", "outputs": [output("unusual", "flag"), output("score", "number")]}
+    desk.send("status", {"state": "online", "models": [ripeness("r"), air]})
+    for stage in ("green", "green", "ripe", "green", None, "ripe", "ripe", "ripe", "ripe"):
+        desk.send("result", record(next(SEQ), **ripeness_result("r", 1, stage)))
+    for unusual in (False, True, False, True, None, False, False, False):
+        desk.send("result", record(next(SEQ), model="u", unusual=unusual, score=2.5, channels=["tgs"]))
+    assert [(one["state"], one["value"], one["text"]) for one in desk.notices()[:2]] == [
+        ("raised", "ripe", "n: Stage changed from green to ripe"),
+        ("raised", 2.5, "n: The air is unusual, most of all at tgs. Its score is 2.5, where 1 is the limit"),
+    ]
+    assert told(desk, "unusual") == ["raised", "cleared"]
+    desk.web.post("/api/acknowledge?id=1", json={})
+    desk.wait(10_000)
+    assert desk.get("node")["state"] == "ok"
+
+
+@pytest.mark.parametrize("kind", ["reading", "health"])
+def test_what_the_broker_kept_shows_when_a_node_was_last_alive(desk, kind):
+    desk.send("reading", record(0))
+    desk.now += HOUR
+    desk.restart()
+    desk.send(kind, record(1, 10 * MINUTE), retained=True)
+    node = desk.get("node")
+    assert (node["last_seen"], node["online"], node["watched"]) == (T0 + 10 * MINUTE, False, False)
 
 
 def test_a_channel_that_the_curve_leaves_out_has_failed_while_that_model_runs(desk):
@@ -161,7 +218,8 @@ def test_a_removed_node_keeps_its_records_raises_nothing_and_can_come_back(desk,
     desk.send("status", {"state": "offline"})
     desk.wait(HOUR)
     assert (names(), names(removed=1), desk.get("node")["state"]) == ([], ["n"], "removed")
-    assert told(desk, "silent") == ["raised", "cleared"] and told(desk, "sensor") == []
+    assert told(desk, "silent") == ["raised"] and told(desk, "sensor") == []
+    assert [one["ending"] for one in desk.get("alerts")] == ["removed"]
     assert ",7.0" in desk.get("export/readings.csv")
     if back == "heard":
         desk.send("health", {})

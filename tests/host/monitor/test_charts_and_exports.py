@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from enose_host.data.dataset import load
-from enose_host.monitor import marks
+from enose_host.monitor import cures
 from support import enose
 from support.monitors import DAY, HOUR, MINUTE, T0, record
 from support.smells import CHANNELS, PATTERNS, exposure
@@ -88,13 +88,13 @@ def test_each_stretch_gets_the_baseline_of_its_own_exposure(desk):
 
 
 def test_a_node_lists_all_its_own_cures_and_the_newest_of_the_others(desk, monkeypatch):
-    monkeypatch.setattr(marks, "MOST_OTHER_CURES", 1)
+    monkeypatch.setattr(cures, "MOST_LISTED", 1)
     for node, days in (("n", (0, 2)), ("other", (3, 4))):
         desk.send("reading", *(record(day, day * DAY, values={"a": 1}) for day in range(20)), node=node)
         for day in days:
             desk.mark("cure", T0 + day * DAY, None, "Cure", node)
-    cures = [(one["from_ms"] - T0, one["to_ms"] - T0) for one in desk.get("node")["cures"]]
-    assert cures == [(4 * DAY, 17 * DAY), (2 * DAY, 15 * DAY), (0, DAY)]
+    spans = [(one["from_ms"] - T0, one["to_ms"] - T0) for one in desk.get("node")["cures"]]
+    assert spans == [(4 * DAY, 17 * DAY), (2 * DAY, 15 * DAY), (0, DAY)]
 
 
 def test_exported_readings_are_read_back_as_a_log(desk, tmp_path):
@@ -114,7 +114,7 @@ def test_exported_readings_are_read_back_as_a_log(desk, tmp_path):
         (3, 4, "mint", "already labelled 'lemon'"),
         (5, 4, "mint", "ends before it starts"),
         (4, 5, "=1+1", "must start with a letter"),
-        (4, 5, " ", "text: "),
+        (4, 5, " ", "the label is blank: type a name"),
     ],
 )
 def test_a_label_that_could_not_train_is_refused(desk, from_s, to_s, text, why):
@@ -124,6 +124,47 @@ def test_a_label_that_could_not_train_is_refused(desk, from_s, to_s, text, why):
     desk.mark("label", T0 + 2000, T0 + 3000, "lemon")
     answer = desk.mark("label", T0 + from_s * 1000, T0 + to_s * 1000, text)
     assert answer.status_code == 400 and why in answer.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("dragged", "kept"), [((2, 13), (2, 9)), ((8, 21), (12, 21)), ((9, 23), (12, 19)), ((4, 17), (4, 17))]
+)
+def test_a_label_drops_the_slivers_of_other_exposures(desk, dragged, kept):
+    phases = ["baseline"] * 2 + ["sample"] * 8
+    desk.send("reading", *(record(n, phase=phase, values={"a": n}) for n, phase in enumerate(phases * 3)))
+    desk.mark("label", *(T0 + 1000 * second for second in dragged), "coffee")
+    (mark,) = desk.get("node")["marks"]
+    assert ((mark["from_ms"] - T0) / 1000, (mark["to_ms"] - T0) / 1000) == kept
+
+
+@pytest.mark.parametrize("kind", ["note", "stage", "cure", "label"])
+def test_a_mark_is_corrected_and_keeps_its_time_and_a_refused_change_keeps_all(desk, kind):
+    desk.send("reading", record(1, values={"a": 1}))
+    desk.mark(kind, T0, T0 + 2000 if kind == "label" else None, "lemmon")
+    (before,) = desk.get("node")["marks"]
+    for text, status in (("lemon", 200), (" ", 400)):
+        assert desk.web.patch("/api/marks?node=n&id=1", json={"text": text}).status_code == status
+        assert desk.get("node")["marks"] == [before | {"text": "lemon"}]
+
+
+def test_a_cure_has_its_own_end_stages_notes_and_download(desk):
+    desk.send("reading", *(record(n, n * HOUR, phase="sample", values={"note": n}) for n in range(8)))
+    desk.mark("note", T0, None, "Of an older cure")
+    cure = desk.mark("cure", T0 + HOUR, T0 + 5 * HOUR + MINUTE, "July").json()["id"]
+    desk.mark("stage", T0 + 2 * HOUR, None, "yellowing", strength=2)
+    desk.mark("stage", T0 + 3 * HOUR + MINUTE, None, "drying")
+    for at_ms, text in ((2 * HOUR, "+sweet"), (5 * HOUR, "Fire out"), (5 * HOUR + MINUTE, "Node off")):
+        desk.mark("note", T0 + at_ms, None, text)
+    (listed,) = desk.get("cures")
+    assert (listed["to_ms"], len(listed["stages"]), len(listed["notes"])) == (T0 + 5 * HOUR + MINUTE, 2, 3)
+    assert [line.partition(",")[2] for line in desk.get("export/cure.csv", id=cure).splitlines()] == [
+        "phase,note_,label,note,strength",
+        "sample,1.0,,,",
+        "sample,2.0,yellowing,'+sweet,2.0",
+        "sample,3.0,yellowing,,",
+        "sample,4.0,drying,,",
+        "sample,5.0,drying,Fire out; Node off,",
+    ]
 
 
 def test_noted_stages_have_their_own_column(desk):

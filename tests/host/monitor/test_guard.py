@@ -77,6 +77,13 @@ def test_a_cookie_that_is_altered_expired_or_of_another_password_is_refused(lock
     ] * 4
 
 
+def test_a_cookie_ends_with_its_logout_and_no_other_does(locked):
+    first, second = (locked.post("/api/login", json={"password": PASSWORD}).cookies[COOKIE] for _ in "12")
+    locked.request("DELETE", "/api/login", json={})
+    answers = [locked.get("/api/nodes", headers={"Cookie": f"{COOKIE}={one}"}) for one in (first, second)]
+    assert [answer.status_code for answer in answers] == [200, 401]
+
+
 def test_guessing_is_cut_short(locked):
     assert {locked.get("/api/nodes", auth=("", "wrong")).status_code for _ in range(guard.TRIES)} == {401}
     assert locked.post("/api/login", json={"password": PASSWORD}).status_code == 429
@@ -95,6 +102,13 @@ def test_guessing_is_cut_short(locked):
         ("POST", "marks?node=n", b" " * 70_000, 413, "65536 bytes"),
         ("PUT", "rules?node=n", b'{"odour_low": 2, "odour_high": 1}', 400, "must be below"),
         ("PUT", "rules?node=n", b'{"odour_low": NaN}', 400, "odour_low"),
+        ("PATCH", "rules?node=n", b"[]", 400, "should be an object"),
+        ("PATCH", "rules?node=n", b'{"limits": {"t": {"low": 2, "high": 1}}}', 400, "t: the lower limit"),
+        ("PATCH", "rules?node=n", b'{"limits": {"t": {"above": 2}}}', 400, "above"),
+        ("PATCH", "marks?node=n&id=1", b"{}", 400, "has been deleted"),
+        ("POST", "acknowledge?id=1", b"{}", 400, "no alert 1"),
+        ("POST", "commands?node=n", b'{"do": "pause"}', 400, "no command key for n"),
+        ("GET", "export/cure.csv?id=1", None, 404, "no cure 1"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,
 )

@@ -1,26 +1,23 @@
 """The monitor against real Mosquitto."""
 
-import json
 import signal
 import socket
 import sqlite3
 import ssl
 import subprocess
-import threading
 from contextlib import ExitStack, closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx2
 import pytest
 
 from enose.errors import EnoseError
 from enose_host.demo.broker import embedded
-from enose_host.monitor import database, subscriber
+from enose_host.monitor import database, session
 from enose_host.monitor.intake import Intake
 from enose_host.monitor.service import Monitor
-from enose_host.monitor.subscriber import Broker
+from enose_host.monitor.session import Broker
 from support import enose, program, wait_for
-from support.monitors import Publisher, monitoring, record
+from support.monitors import HOUR, Publisher, monitoring, record
 from support.mosquitto import Mosquitto
 
 WEB = httpx2.Client(trust_env=False, timeout=60)
@@ -111,8 +108,29 @@ def test_it_waits_for_a_broker_that_is_down_and_says_so(broker, tmp_path):
             broker.stop()
 
 
+def test_a_node_that_died_while_the_monitor_was_away_keeps_its_real_last_time(broker, publisher, tmp_path):
+    start_ms = database.now_ms() - HOUR
+    with Monitor(broker.url, tmp_path / "monitor.db"):
+        pass
+    publisher.send("reading", *(record(seq, start_ms=start_ms, values={"a": 1}) for seq in range(3)))
+    with Monitor(broker.url, tmp_path / "monitor.db") as monitor:
+        wait_for(lambda: len(stored(monitor.path)) == 3)
+        (node,) = WEB.get(f"{monitor.url}/api/nodes").json()
+        assert (node["last_seen"], node["online"], node["state"]) == (start_ms + 2000, False, "warning")
+
+
+def test_a_logout_outlasts_a_restart(broker, tmp_path):
+    with Monitor(broker.url, tmp_path / "monitor.db", password="open sesame") as monitor:
+        cookie = WEB.post(f"{monitor.url}/api/login", json={"password": "open sesame"}).headers["set-cookie"]
+        WEB.request("DELETE", f"{monitor.url}/api/login", json={})
+    with Monitor(broker.url, tmp_path / "monitor.db", password="open sesame") as monitor:
+        assert (
+            WEB.get(f"{monitor.url}/api/nodes", headers={"Cookie": cookie.split(";")[0]}).status_code == 401
+        )
+
+
 def test_a_broker_without_mqtt_5_is_spoken_to_in_3_1_1(tmp_path, monkeypatch):
-    monkeypatch.setattr(subscriber, "ANSWER_S", 1)
+    monkeypatch.setattr(session, "ANSWER_S", 1)
     with embedded() as url, Monitor(url, tmp_path / "monitor.db") as monitor:
         assert monitor.wait_subscribed(60)
         with closing(Publisher(monitor.broker.address[1])) as publisher:
@@ -152,34 +170,6 @@ def test_logins_and_tls_for_the_broker_and_the_page(tmp_path):
             wait_for(lambda: web.get(f"{monitor.url}/api/monitor").json()["connected"])
 
 
-class Hook(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.posts.append(
-            (self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        )
-        self.send_response(self.server.status)
-        self.end_headers()
-
-
-def test_an_alert_reaches_the_topic_and_outlasts_a_failing_webhook_and_a_restart(broker, publisher, tmp_path):
-    listener, path = broker.listen("enose/n/alert"), tmp_path / "monitor.db"
-    with HTTPServer(("127.0.0.1", 0), Hook) as hook:
-        hook.posts, hook.status, url = [], 503, f"http://127.0.0.1:{hook.server_port}/hook?key=secret"
-        threading.Thread(target=hook.serve_forever, args=(0.05,), daemon=True).start()
-        with Monitor(broker.url, path, webhook=url) as monitor:
-            assert monitor.wait_subscribed(60)
-            publisher.send("result", record(0, status="unknown"))
-            (problem,) = wait_for(lambda: state(monitor)["problems"])
-            assert "503" in problem and "secret" not in problem
-            alert = wait_for(lambda: listener.payloads("alert"))[0]
-        hook.posts, hook.status = [], 204
-        with Monitor(broker.url, path, webhook=url), closing(database.connect(path)) as db:
-            wait_for(lambda: not database.one(db, "SELECT count(*) FROM notices"))
-        hook.shutdown()
-    assert hook.posts == [("/hook?key=secret", alert)]
-    assert alert["text"] == "n: Smelled something unknown"
-
-
 @pytest.mark.parametrize(
     ("options", "why"),
     [
@@ -187,6 +177,8 @@ def test_an_alert_reaches_the_topic_and_outlasts_a_failing_webhook_and_a_restart
         ({"host": ""}, "needs a login"),
         ({"password": "short"}, "8 characters"),
         ({"webhook": "file:///x"}, "the webhook must be"),
+        ({"notify": ["nowhere://x"]}, "--notify number 1"),
+        ({"heartbeat": "x"}, "the heartbeat URL must be"),
         ({"broker": "localhost"}, "mqtt://HOST:PORT"),
     ],
 )

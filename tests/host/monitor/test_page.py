@@ -3,44 +3,18 @@
 import re
 import time
 from contextlib import closing
+from datetime import datetime
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from enose_host.monitor import database
-from enose_host.monitor.service import Monitor
-from support import program, wait_for
+from enose_host.monitor.senders import Phone, Webhook
+from support import wait_for
 from support.declarations import classifier, curve, ripeness, ripeness_result, verdict
-from support.monitors import DAY, MINUTE, record
+from support.monitors import DAY, HOUR, MINUTE, click, record
 
-expect.set_options(timeout=60_000)
 MARKUP = "<img src=x onerror=alert(1)> & #%?"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
-@pytest.fixture
-def monitor(broker, tmp_path, request):
-    with Monitor(broker.url, tmp_path / "monitor.db", **getattr(request, "param", {})) as running:
-        assert running.wait_subscribed(60)
-        yield running
-
-
-@pytest.fixture
-def page(browser, monitor):
-    """A phone's. No test may cause a script error, a request elsewhere, or a page wider than the screen."""
-    page, faults = browser.new_page(viewport={"width": 360, "height": 740}, timezone_id="Asia/Kolkata"), []
-    page.set_default_timeout(60_000)
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda request: request.url.startswith(monitor.url) or faults.append(request.url))
-    yield page
-    assert faults == [] and page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.close()
 
 
 def barn(monitor, publisher, start_ms, boot="a", odour=1.0, node="barn"):
@@ -71,24 +45,23 @@ def hours_ago(hours):
     return int(time.time() - hours * 3600) * 1000
 
 
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def test_the_fleet_fills_by_itself_with_trouble_first_and_names_stay_text(page, monitor, publisher):
     page.goto(monitor.url)
     expect(page.locator("pre")).to_contain_text(f"--broker {monitor.broker.url}")
+    assert page.locator("pre").evaluate("pre => pre.scrollWidth <= pre.clientWidth")
     barn(monitor, publisher, hours_ago(2))
     publisher.send("result", record(0, status="unknown", best=MARKUP, confidence=0.2), node="z")
     publisher.send("health", {"faults": {MARKUP: MARKUP}, "backlog": 1200}, node=MARKUP.replace("#", ""))
-    expect(page.locator(".card h2")).to_have_text(["z", MARKUP.replace("#", ""), "barn"])
+    expect(page.locator(".card h2")).to_have_text([MARKUP.replace("#", ""), "z", "barn"])
     expect(page.locator("h1")).to_have_text("2 nodes need attention")
     expect(page.locator(".card").last).to_contain_text(re.compile("1.00.*Online.*Sampling.*30 °C"))
-    page.locator(".card").nth(1).click()
+    page.locator(".card").first.click()
     expect(page.locator("dd.error")).to_have_text(MARKUP)
     expect(page.get_by_text("No readings yet.")).to_be_visible()
     page.get_by_role("link", name="Alerts").click()
-    expect(page.locator(".rows li").last).to_contain_text("Smelled something unknown")
+    smelled = page.locator(".rows li", has_text="Smelled something unknown")
+    smelled.get_by_role("button", name="Acknowledge").click()
+    expect(smelled).to_contain_text("Acknowledged")
     page.get_by_role("link", name="z", exact=True).click()
     expect(page.locator(".rows li").first).to_contain_text(f"Unknown smell nearest: {MARKUP}")
     assert page.locator("main img").count() == 0
@@ -127,11 +100,17 @@ def test_the_keyboard_reads_selects_zooms_and_notes(page, monitor, publisher):
     legend = page.locator(".legend button", has_text="tgs")
     expect(page.get_by_role("button", name="Day")).to_have_attribute("aria-pressed", "true")
     page.get_by_label("Odour chart").press("Home")
-    expect(legend).to_have_text("tgs–")
+    expect(legend).to_have_text(re.compile(r"tgs[0-2]"))  # the nearest value, which is from 22 hours later
+    first = page.evaluate(
+        "ms => import('./words.js').then(words => words.moment(ms))", start_ms - start_ms % (6 * MINUTE)
+    )
+    expect(page.locator(".chart .head .hint").first).to_contain_text(first.rpartition(" ")[0])
     for key in ("End", "ArrowLeft", "Shift+ArrowLeft", "Shift+ArrowLeft"):
         page.keyboard.press(key)
     expect(page.locator(".selection")).to_contain_text("(48 min)")
     page.get_by_role("button", name="Zoom", exact=True).press("Enter")
+    expect(legend).to_have_text("tgs95")
+    page.reload()
     expect(legend).to_have_text("tgs95")
     page.get_by_role("button", name="Add a note").press("Enter")
     page.keyboard.type(MARKUP)
@@ -160,20 +139,111 @@ def test_a_peak_shows_at_a_week_and_an_earlier_cure_lies_under_this_one(page, mo
     expect(page.get_by_role("button", name="Week")).to_have_attribute("aria-pressed", "true")
     assert page.get_by_label("Odour chart").evaluate(INKED_TOP) < 0.25
     page.get_by_label("Compare with").select_option(index=1)
-    expect(page.locator(".legend button", has_text="June")).to_have_text("June2.5")
+    earlier = page.locator(".chart", has_text="Odour").locator(".legend button", has_text="June")
+    expect(earlier).to_have_text("June2.5 at hour 2")
+    page.reload()
+    expect(earlier).to_have_text("June2.5 at hour 2")
 
 
-def test_a_limit_set_on_the_page_raises_an_alert_there(page, monitor, publisher):
+@pytest.mark.parametrize(("hours", "value"), [(0, "2.5 at hour 0"), (1, "9 at hour 1")])
+def test_an_earlier_cure_shows_what_is_ahead_and_is_read_at_the_same_hour(
+    page, monitor, publisher, hours, value
+):
+    start_ms = hours_ago(1) // 20_000 * 20_000
+    barn(monitor, publisher, start_ms - 30 * DAY, "old", 2.5, "other")
+    publisher.send("reading", record(0, start_ms=start_ms, values={"tgs": 1}), node="barn")
+    if hours:
+        publisher.send("result", record(1, hours * HOUR, start_ms=start_ms, odour=1), node="barn")
+    monitor.add_mark("other", "cure", start_ms - 30 * DAY, "June")
+    monitor.add_mark("barn", "cure", start_ms, "July")
+    page.goto(f"{monitor.url}/#/node/barn")
+    page.get_by_label("Compare with").select_option(index=1)
+    expect(page.locator(".chart", has_text="Odour")).to_contain_text(f"June{value}")
+
+
+def test_a_cure_is_started_noted_renamed_ended_and_downloaded(page, monitor, publisher):
+    barn(monitor, publisher, hours_ago(3))
+    monitor.add_mark("barn", "cure", hours_ago(4), "Jully")
+    page.goto(f"{monitor.url}/#/node/barn")
+    page.get_by_label("Odour chart").click(position={"x": 60, "y": 60})
+    click(page, "Add a note")
+    click(page, "Save")
+    expect(page.locator("dialog .error")).to_have_text("The note is blank: type some words.")
+    for label, text in (("What happened", "Sweet"), ("A stage that begins", "drying"), ("strength", "3")):
+        page.get_by_label(label).fill(text)
+    click(page, "Save")
+    expect(page.locator(".rows li").first).to_contain_text("Sweet (strength 3)")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Notes", exact=True).click()
+    *_, stage, note = (line.partition(",") for line in download.value.path().read_text().splitlines())
+    assert (stage[2], note[2]) == (",drying,", "Sweet,,3.0")
+    assert time.time() - datetime.fromisoformat(note[0]).timestamp() < 600  # now, and not where it was tapped
+    page.get_by_role("link", name="Cures").click()
+    expect(page.locator(".rows li")).to_contain_text(re.compile("Jully Running.*barn · drying · 1 note"))
+    page.get_by_role("link", name="Jully").click()
+    click(page, "Edit")
+    page.get_by_label("The cure's name").fill("July")
+    click(page, "Save")
+    click(page, "End it now")
+    expect(page.locator(".head.titled")).to_have_text("JulyEnded")
+    expect(page.get_by_label("Odour chart")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the cure").click()
+    assert download.value.suggested_filename == "barn-July-cure.csv"
+    assert download.value.path().read_text().splitlines()[-1].endswith(",119.0,30.0,,Sweet,3.0")
+
+
+def test_limits_from_an_old_page_add_to_the_others_and_are_judged_at_once(page, monitor, publisher):
     barn(monitor, publisher, hours_ago(2))
     page.goto(f"{monitor.url}/#/node/barn")
-    page.get_by_label("Odour is above").fill("1.5")
+    page.get_by_label("Odour is above").fill("0.5")
+    page.get_by_label("Add a limit").select_option("tgs")
+    page.get_by_label("tgs is below").fill("-1")
+    page.get_by_label("tgs for minutes").fill("5")
+    monitor.set_rules("barn", limits={"temperature": {"high": 60}}, odour_low=0.1)  # from another phone
     click(page, "Save alerts")
-    expect(page.get_by_role("status")).to_have_text("Saved")
-    publisher.send(
-        "result", *(record(seq, boot="b", start_ms=hours_ago(0), odour=2) for seq in range(3)), node="barn"
-    )
-    expect(page.locator(".troubles")).to_have_text("Odour rose above 1.5")
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+    expect(page.locator(".troubles span")).to_have_text("Odour rose above 0.5, and is 1")
     expect(page).to_have_title("(1) barn · enose")
+    assert page.request.get(f"{monitor.url}/api/node?node=barn").json()["rules"]["limits"] == {
+        "temperature": {"high": 60},
+        "tgs": {"low": -1, "duration_s": 300},
+        "odour": {"low": 0.1, "high": 0.5},
+    }
+
+
+def test_all_is_well_only_while_every_node_is_checked_and_back_keeps_the_search(
+    page, monitor, publisher, broker
+):
+    for number in range(1, 11):
+        monitor.set_rules(f"barn-{number}", limits={"t": {"high": 60}})
+        publisher.send("reading", record(0, start_ms=None, values={"t": 30}), node=f"barn-{number}")
+    page.goto(monitor.url)
+    expect(page.locator("h1")).to_have_text("All is well")
+    page.get_by_label("Find a node").fill("-1")
+    page.locator(".card").last.click()
+    page.get_by_label("Mute this node").check()
+    click(page, "Save alerts")
+    expect(page.locator(".hero .pill")).to_have_text("Muted")
+    page.go_back()
+    expect(page.locator(".card .head")).to_have_text(["barn-1Fine", "barn-10Muted"])
+    expect(page.locator(".summary")).to_have_text("No alerts10 of 10 nodes online · 1 muted")
+    page.route("**/api/**", lambda route: route.abort())
+    expect(page.locator("h1")).to_have_text("The monitor does not answer")
+    expect(page.locator(".pill").first).to_have_text("Not known")
+    broker.stop()
+    page.unroute("**/api/**")
+    expect(page.locator("h1")).to_have_text("Nothing is watched")
+    expect(page.locator(".card").first).to_contain_text(re.compile("Not watched.*Last seen"))
+
+
+def test_the_test_button_says_who_took_it(page, monitor, hook):
+    monitor.senders += [Phone(hook.ntfy, 1, monitor.path, print), Webhook(hook.url, monitor.path, print)]
+    page.goto(f"{monitor.url}/#/alerts")
+    for hook.status, said in ((200, "Ntfy took the test.The webhook took"), (404, "failed: it answered 404")):
+        click(page, "Send a test")
+        expect(page.get_by_role("status")).to_contain_text(said)
+    assert hook.calls[0][1]["message"].startswith("This is a test")
 
 
 def test_each_model_shows_by_what_it_declares(page, monitor, publisher):
@@ -192,14 +262,14 @@ def test_each_model_shows_by_what_it_declares(page, monitor, publisher):
     expect(page.locator(".chart h2")).to_have_text(titles)
     expect(page.locator(".chart", has_text="Sugar")).to_contain_text("Bruised")
     expect(page.locator(".rows li").first).to_contain_text("Smell 2: café")
-    for rule in ("Odour is above", "café"):
+    for rule in ("Odour is above", "Sugar, °Bx is below", "café", "The air is unusual", "The stage changes"):
         expect(page.get_by_label(rule)).to_be_visible()
 
 
 def test_a_node_is_removed_found_again_and_put_back(page, monitor, publisher):
     barn(monitor, publisher, hours_ago(2))
     page.goto(f"{monitor.url}/#/node/barn")
-    click(page, "Remove from the fleet")
+    page.get_by_role("button", name="Remove from the fleet").dblclick(delay=150)
     expect(page.locator(".hero .pill")).to_have_text("Removed")
     page.get_by_role("link", name="Nodes", exact=True).click()
     expect(page.locator("h1")).to_have_text("No node is in the fleet")
@@ -207,7 +277,7 @@ def test_a_node_is_removed_found_again_and_put_back(page, monitor, publisher):
     page.locator(".card").click()
     expect(page.locator("dl")).to_contain_text("120 readings, 120 results")
     click(page, "Put back in the fleet")
-    expect(page.locator(".hero .pill")).to_have_text("Fine")
+    expect(page.locator(".hero .pill")).to_have_text("No limits set")
 
 
 @pytest.mark.parametrize("monitor", [{"password": "open sesame"}], indirect=True)

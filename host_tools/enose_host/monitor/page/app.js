@@ -1,22 +1,26 @@
 // Chooses the view, and keeps it fresh. A view is {element, title, refresh(monitor)}.
+// It may also have close(), and lose() for when the monitor does not answer.
 
+import { alertsView } from "./alerts.js";
+import { cureView, curesView } from "./cures.js";
 import { api, button, field, fill, form, h, hint, panel, sentence } from "./dom.js";
-import { alertsView, fleetView } from "./fleet.js";
+import { fleetView } from "./fleet.js";
 import { nodeView } from "./node.js";
 import { bytes, count, duration } from "./words.js";
 
 const REFRESH_MS = 2000;
+const STALE_MS = 30_000;
 const [main, banner, footer, badge] = ["main", "#banner", "footer", "#alert-count"].map((s) =>
   document.querySelector(s),
 );
-let view, timer;
+let view, timer, answered;
 
 function route() {
-  const [, kind, name] = location.hash.split("/");
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = (link.hash === "#/alerts") === (kind === "alerts") ? "page" : null;
-  }
+  const [, kind, name] = location.hash.split("?")[0].split("/");
+  const section = kind === "alerts" ? "#/alerts" : kind?.startsWith("cure") ? "#/cures" : "#/";
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === section ? "page" : null;
   if (kind === "node" && name) show(nodeView(decode(name)));
+  else if (section === "#/cures") show(name ? cureView(name) : curesView());
   else show(kind === "alerts" ? alertsView() : fleetView(kind === "removed"));
   refresh();
 }
@@ -42,6 +46,7 @@ async function refresh() {
   const [asked, began] = [view, performance.now()];
   clearTimeout(timer);
   if (!asked.refresh) return;
+  if (Date.now() - answered > STALE_MS) asked.lose?.(); // the phone has slept, so what it shows is old
   try {
     const monitor = await api("monitor");
     await asked.refresh(monitor);
@@ -57,9 +62,10 @@ async function refresh() {
 
 function frame(monitor) {
   main.classList.remove("stale");
+  answered = Date.now();
   fill(
     banner,
-    monitor.problems.map((problem) => h("p", null, `${sentence(problem)} The monitor keeps trying.`)),
+    monitor.problems.map((problem) => h("p", null, sentence(problem))),
   );
   [badge.textContent, badge.hidden] = [monitor.alerts, !monitor.alerts];
   document.title = `${monitor.alerts ? `(${monitor.alerts}) ` : ""}${view.title} · enose`;
@@ -81,6 +87,7 @@ function fail(error) {
     return show(error.status === 401 ? loginView() : missingView(error));
   }
   main.classList.add("stale");
+  view.lose?.();
   fill(banner, h("p", null, `${sentence(error.message)} What is shown may be out of date.`));
 }
 
@@ -93,8 +100,8 @@ function loginView() {
 }
 
 function missingView(error) {
-  const back = h("a", { href: "#/" }, "See the nodes that have");
-  return { element: h("div.narrow", null, panel("No such node", hint(sentence(error.message), " ", back))) };
+  const back = h("a", { href: "#/" }, "See all nodes");
+  return { element: h("div.narrow", null, panel("Not found", hint(sentence(error.message), " ", back))) };
 }
 
 addEventListener("hashchange", route);

@@ -1,8 +1,8 @@
 // One chart. All of a node's charts share a `view`: {from, to, cursor, selection, point(cursor, selection)}.
 
 import { button, fill, h } from "./dom.js";
-import { block, caption, context, curve, rule, timeAxis, valueAxis, valueScale } from "./draw.js";
-import { instant, number } from "./words.js";
+import { block, caption, context, curve, dot, rule, timeAxis, valueAxis, valueScale } from "./draw.js";
+import { during, instant, moment, number } from "./words.js";
 
 const [LEFT, RIGHT, AXIS, STRIP] = [42, 6, 22, 8];
 const DRAG_PX = 8;
@@ -65,7 +65,12 @@ export class Chart {
     for (const limit of scale ? (spec.limits ?? []) : [])
       rule(frame, "alert", left, scale.y(limit), right, scale.y(limit));
     this.drawOver(frame);
-    this.readOut();
+    const picks = this.picks();
+    spec.lines.forEach((line, place) => {
+      const isShown = view.cursor !== null && picks[place] !== undefined && lines.includes(line);
+      if (isShown) dot(frame, line.colour, x(line.time(picks[place])), scale.y(line.mean[picks[place]]));
+    });
+    this.readOut(picks);
   }
 
   scale(lines, top, bottom) {
@@ -103,21 +108,35 @@ export class Chart {
     if (cursor !== null) block(frame, { from: cursor, to: cursor, colour: "ink", alpha: 0.5 }, top, bottom - top);
   }
 
-  // The legend has each line's value at the cursor, or its last.
-  readOut() {
-    const { cursor, from, to } = this.view;
-    const found = this.spec.blocks?.find((one) => one.from <= cursor && cursor <= one.to);
-    this.when.textContent = cursor === null ? "" : `${found ? `${found.text} · ` : ""}${instant(cursor)}`;
-    this.spec.lines.forEach((line, place) => {
-      const at = line.nearest(cursor, (to - from) / 50),
-        entry = this.legend.children[place];
-      const spread =
-        cursor !== null &&
-        at !== undefined &&
-        place === 0 &&
-        this.spec.lines.length < 3 &&
-        line.high[at] > line.mean[at];
-      entry.lastChild.textContent = number(line.mean[at]) + (spread ? `, peak ${number(line.high[at])}` : "");
+  // Each line's point that is nearest to the cursor. With no cursor, that is the last point of this cure.
+  picks() {
+    const { lines } = this.spec;
+    const own = lines.filter((line) => !line.hour && line.runs.length);
+    const last = own.length ? Math.max(...own.map((line) => line.time(line.runs.at(-1).at(-1)))) : this.view.from;
+    return lines.map((line) => line.nearest(this.view.cursor ?? last));
+  }
+
+  // The legend has the picked values. A value that is from another time than the first one says so.
+  readOut(picks) {
+    const { cursor } = this.view,
+      { lines, blocks } = this.spec;
+    const when = (line, at) => during(line.time(at) - line.step_ms / 2, line.step_ms);
+    const times = lines.map((line, place) => !line.hour && picks[place] !== undefined && when(line, picks[place]));
+    const found = blocks?.find((one) => one.from <= cursor && cursor <= one.to);
+    const first = times.find(Boolean) ?? `${found ? `${found.text} · ` : ""}${instant(cursor)}`;
+    this.when.textContent = cursor === null ? "" : first;
+    lines.forEach((line, place) => {
+      const [at, entry] = [picks[place], this.legend.children[place]];
+      const hasPeak = cursor !== null && place === 0 && lines.length < 3 && line.high[at] > line.mean[at];
+      const other = times[place] && times[place] !== first;
+      entry.lastChild.textContent = [
+        number(line.mean[at]),
+        hasPeak && `, peak ${number(line.high[at])}`,
+        line.hour && at !== undefined && ` at hour ${line.hour(line.time(at))}`,
+        other && ` at ${moment(line.time(at))}`,
+      ]
+        .filter(Boolean)
+        .join("");
       entry.ariaPressed = this.alone === line.name;
       entry.classList.toggle("off", this.alone !== null && this.alone !== line.name);
     });

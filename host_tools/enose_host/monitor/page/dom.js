@@ -43,11 +43,19 @@ function update(element, wanted) {
 }
 
 export const button = (text, onclick, more) => h("button", { type: "button", onclick, ...more }, text);
-export const field = (text, input) => h("label.field", null, h("span", null, text), input);
+export const field = (text, ...input) => h("label.field", null, h("span", null, text), input);
+export const numberIn = (input) => (input.value === "" ? null : Number(input.value));
 export const panel = (title, ...children) => h("section.panel", null, h("h2", null, title), children);
 export const hint = (...text) => h("p.hint", null, text);
 export const nodeLink = (name) => `#/node/${encodeURIComponent(name)}`;
 export const address = (path, query) => `api/${path}?${new URLSearchParams(query)}`;
+
+// What a view keeps in its address, so that Back and a reload bring it again.
+export const recalled = () => Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
+export function remember(state) {
+  const query = String(new URLSearchParams(Object.entries(state).filter(([, value]) => value || value === 0)));
+  history.replaceState(null, "", `${location.hash.split("?")[0] || "#/"}${query && "?"}${query}`);
+}
 
 export async function api(path, query = {}, method = "GET", body = undefined) {
   const headers = { "Content-Type": "application/json" };
@@ -61,6 +69,37 @@ export async function api(path, query = {}, method = "GET", body = undefined) {
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
+
+// A click's handler that asks the monitor, and then calls `done` or says why it failed.
+export const asking =
+  (done, ...request) =>
+  () =>
+    api(...request).then(done, (error) => alert(sentence(error.message)));
+
+export function dialog(title, verb, submit, ...fields) {
+  const heading = h("h2", null, title);
+  const actions = h(
+    "div.actions",
+    null,
+    h("button.primary", null, verb),
+    button("Cancel", () => element.close()),
+  );
+  const body = form(() => submit().then(() => element.close()), fields, actions);
+  const element = h("dialog.panel", { "aria-label": title, onclose: () => element.remove() }, heading, body);
+  document.querySelector("main").append(element);
+  element.showModal();
+}
+
+// A text input that suggests some words.
+export function suggesting(words, attributes) {
+  const id = `words-${Math.random()}`.replace(".", "");
+  const list = h(
+    "datalist",
+    { id },
+    words.map((value) => h("option", { value })),
+  );
+  return [h("input", { list: id, autocomplete: "off", ...attributes }), list];
+}
 
 // A form that shows why `submit` failed.
 export function form(submit, ...children) {

@@ -104,6 +104,13 @@ export function block({ pen, x }, { from, to, colour: name, alpha = 1 }, top, he
   pen.globalAlpha = 1;
 }
 
+export function dot({ pen }, name, x, y) {
+  pen.fillStyle = colour(name);
+  pen.beginPath();
+  pen.arc(x, y, 3.5, 0, 7);
+  pen.fill();
+}
+
 export function rule({ pen }, name, ...[x1, y1, x2, y2]) {
   Object.assign(pen, { strokeStyle: colour(name), lineWidth: 1 });
   pen.setLineDash([3, 4]);

@@ -1,41 +1,57 @@
-// The cards of all nodes, and the list of alerts.
+// The cards of all nodes.
 
 import { sparkline } from "./draw.js";
-import { api, button, fill, h, hint, nodeLink, panel } from "./dom.js";
-import { DAY, PHASES, ago, count, duration, headlines, isCharted, isNumber, moment, number, presence, troubles } from "./words.js";
+import { api, button, fill, h, hint, nodeLink, recalled, remember } from "./dom.js";
+import {
+  DAY,
+  PHASES,
+  count,
+  hasRules,
+  headlines,
+  isCharted,
+  isNumber,
+  isUnheard,
+  lost,
+  number,
+  presence,
+  standing,
+  tone,
+} from "./words.js";
 
 const PAGE = 48;
 const LEAST_BACKLOG = 10; // a few records are always on their way
 const SPARK_EVERY_MS = 10_000;
-const STATES = { alert: "Alert", warning: "Check", ok: "Fine", muted: "Muted", removed: "Removed" };
+const MOST_TROUBLES = 3;
 
-export const pill = (state) => h(`span.pill.${state === "removed" ? "muted" : state}`, null, STATES[state]);
-export const troubleList = (found) =>
-  found.length > 0 &&
+export const pill = ([tone, words]) => h(`span.pill.${tone}`, null, words);
+// `action` may give a button for a trouble.
+export const troubleList = (troubles, action) =>
+  troubles.length > 0 &&
   h(
     "ul.troubles",
     null,
-    found.map(([level, text]) => h(`li.${level}`, null, h("span", null, text))),
+    troubles.map((one) => h(`li.${tone(one)}`, null, h("span", null, one.text), action?.(one))),
   );
 
 export function facts(node, now) {
   const phase = node.health.paused ? "Paused" : Object.hasOwn(PHASES, node.phase) ? PHASES[node.phase] : node.phase;
+  const isLive = node.online && !isUnheard(node);
   return h(
     "p.facts",
     null,
-    h(`span.presence.${node.online ? "on" : "off"}`, null, presence(node, now)),
+    h(`span.presence.${isLive ? "on" : "off"}`, null, presence(node, now)),
     node.origin !== "sensors" && h("span", null, node.origin === "replayed" ? "Replayed" : "Simulated"),
-    node.online && phase && h("span", null, phase),
+    isLive && phase && h("span", null, phase),
     node.backlog >= LEAST_BACKLOG && h("span", null, `${node.backlog.toLocaleString()} waiting to be sent`),
-    climate(node).length > 0 && h("span", null, climate(node).join(", ")),
+    isLive && climate(node).length > 0 && h("span", null, climate(node).join(", ")),
   );
 }
 
-function climate({ reading, status, online }) {
+function climate({ reading, status }) {
   const [units, values] = [Object.entries(status.units ?? {}), reading?.values ?? {}];
   return ["°C", "%"].flatMap((wanted) => {
     const [name] = units.find(([name, unit]) => unit === wanted && isNumber(values[name])) ?? [];
-    return online && name ? number(Math.round(values[name])) + (wanted === "%" ? "% RH" : " °C") : [];
+    return name ? number(Math.round(values[name])) + (wanted === "%" ? "% RH" : " °C") : [];
   });
 }
 
@@ -73,8 +89,9 @@ class Card {
   }
 
   show(node, now) {
-    this.element.dataset.state = node.state;
-    fill(this.head, h("h2", null, node.node), pill(node.state));
+    this.element.className = `card ${standing(node)[0]}`;
+    this.element.dataset.kind = node.troubles[0]?.kind ?? node.state;
+    fill(this.head, h("h2", null, node.node), pill(standing(node)));
     this.rows = headlines(node).map((headline, i) => {
       const row = this.rows[i] ?? new ModelRow();
       row.show(headline, node.models[i]);
@@ -84,7 +101,7 @@ class Card {
       this.middle,
       this.rows.map((row) => row.element),
     );
-    fill(this.foot, troubleList(troubles(node).slice(0, 3)), facts(node, now));
+    fill(this.foot, troubleList(node.troubles.slice(0, MOST_TROUBLES)), facts(node, now));
   }
 }
 
@@ -97,14 +114,15 @@ export function fleetView(removed = false) {
     placeholder: "Find a node",
     "aria-label": "Find a node",
     hidden: true,
-    oninput: render,
+    value: recalled().find,
+    oninput: () => (remember({ find: search.value }), render()),
   });
 
   function render() {
     const found = nodes.filter((node) => node.node.toLowerCase().includes(search.value.trim().toLowerCase()));
     const visible = found.slice(0, shown);
-    fill(summary, removed ? retired(nodes) : nodes.length ? overview(nodes) : welcome(monitor));
-    search.hidden = nodes.length < 9;
+    fill(summary, removed ? retired(nodes) : nodes.length ? overview(nodes, monitor) : welcome(monitor));
+    search.hidden = nodes.length < 9 && !search.value;
     arrange(
       grid,
       visible.map((node) => {
@@ -127,7 +145,12 @@ export function fleetView(removed = false) {
     [nodes, monitor] = [await api("nodes", removed ? { removed: 1 } : {}), latest];
     for (const { node } of render()) for (const row of cards.get(node).rows) await row.draw(node);
   }
-  return { title: "Nodes", refresh, element: h("div", null, h("div.bar", null, summary, search), grid, more) };
+  function lose() {
+    if (!monitor) return;
+    [nodes, monitor] = [nodes.map(lost), { ...monitor, isLost: true }];
+    render();
+  }
+  return { title: "Nodes", refresh, lose, element: h("div", null, h("div.bar", null, summary, search), grid, more) };
 }
 
 function arrange(parent, elements) {
@@ -137,12 +160,21 @@ function arrange(parent, elements) {
   if (elements.includes(focused)) focused.focus({ preventScroll: true });
 }
 
-function overview(nodes) {
-  const worried = nodes.filter((node) => node.state === "alert" || node.state === "warning").length;
-  const title = worried ? `${count(worried, "node")} need${worried === 1 ? "s" : ""} attention` : "All is well";
+function overview(nodes, { isLost, watching }) {
+  if (isLost) return [h("h1", null, "The monitor does not answer"), hint("The barns may not be watched.")];
+  if (!watching) return [h("h1", null, "Nothing is watched"), hint("The monitor cannot hear the nodes.")];
+  const having = (test) => nodes.filter(test).length;
+  const [worried, muted] = [having((node) => node.troubles.length), having((node) => node.state === "muted")];
+  const unruled = having((node) => node.state === "ok" && !hasRules(node));
+  const calm = muted === nodes.length ? "Nothing is watched" : muted || unruled ? "No alerts" : "All is well";
+  const figures = [
+    `${having((node) => node.online).toLocaleString()} of ${count(nodes.length, "node")} online`,
+    muted && `${muted} muted`,
+    unruled && `${unruled} with no limits`,
+  ];
   return [
-    h("h1", null, title),
-    hint(`${nodes.filter((node) => node.online).length.toLocaleString()} of ${count(nodes.length, "node")} online`),
+    h("h1", null, worried ? `${count(worried, "node")} need${worried === 1 ? "s" : ""} attention` : calm),
+    hint(figures.filter(Boolean).join(" · ")),
   ];
 }
 
@@ -158,38 +190,4 @@ function welcome(monitor) {
     hint("A node appears here as soon as it reports to this broker. To try a simulated one, run:"),
     h("pre", null, command),
   ];
-}
-
-export function alertsView() {
-  const element = h("div.stack");
-  async function refresh({ time }) {
-    const alerts = await api("alerts");
-    const [open, past] = [true, false].map((wanted) =>
-      alerts.filter((alert) => (alert.cleared_ms === null) === wanted),
-    );
-    const none = hint(
-      "None. Silence, failed sensors and unknown smells are watched for. Set odour limits and smells on a node's page.",
-    );
-    fill(
-      element,
-      h("h1", null, "Alerts"),
-      panel("Now", alertList(open, time) || none),
-      past.length > 0 && panel("Earlier", alertList(past, time)),
-    );
-  }
-  return { title: "Alerts", refresh, element };
-}
-
-function alertList(alerts, now) {
-  const row = ({ node, text, raised_ms, cleared_ms }) => {
-    const when = cleared_ms === null ? ago(raised_ms, now) : `for ${duration(Math.max(cleared_ms - raised_ms, 0))}`;
-    const what = h(
-      "div",
-      null,
-      h("a", { href: nodeLink(node) }, node),
-      h(cleared_ms === null ? "p.error" : "p", null, text),
-    );
-    return h("li", null, what, h("span.hint", null, `${moment(raised_ms)}, ${when}`));
-  };
-  return alerts.length > 0 && h("ul.rows.alerts", null, alerts.map(row));
 }

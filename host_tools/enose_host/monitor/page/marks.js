@@ -1,6 +1,6 @@
-// Notes, the starts of stages and cures, and labelled stretches: their list, and the dialog that adds one.
+// Notes, the starts of stages, cures, and labelled stretches: their list, and the dialog that adds or edits one.
 
-import { api, button, field, form, h, hint, sentence } from "./dom.js";
+import { api, asking, button, dialog, field, h, hint, numberIn, suggesting } from "./dom.js";
 import { MINUTE, moment, span } from "./words.js";
 
 const KINDS = {
@@ -10,77 +10,99 @@ const KINDS = {
   label: { tag: "Label", title: "Label a stretch for training", ask: "The smell that was sampled", example: "coffee" },
 };
 
-export function markList(node, visit, reload) {
-  async function remove({ id, text }) {
-    if (!confirm(`Delete "${text}"? The readings stay.`)) return;
-    await api("marks", { node: node.node, id }, "DELETE").then(reload, (error) => alert(sentence(error.message)));
-  }
+export const adder = (kind, open) => button(kind === "label" ? "Label a stretch" : KINDS[kind].title, () => open(kind));
+
+export function markList(node, marks, visit, changed) {
   const row = (mark) => {
+    const { id, kind, text, strength } = mark;
     const when = mark.to_ms > mark.from_ms ? span(mark.from_ms, mark.to_ms) : moment(mark.from_ms);
-    const what = h("p", null, h("span.pill.muted", null, KINDS[mark.kind].tag), " ", mark.text);
-    const go = button(when, () => (visit(mark), scrollTo(0, 0)), { class: "link", title: "Show it on the charts" });
-    return h(
-      "li",
+    const name = kind === "cure" ? h("a", { href: `#/cure/${id}` }, text) : text;
+    const what = h(
+      "p",
       null,
-      h("div", null, what, go),
-      button("Delete", () => remove(mark), { "aria-label": `Delete ${mark.text}` }),
+      h("span.pill.muted", null, KINDS[kind].tag),
+      " ",
+      name,
+      strength !== null && ` (strength ${strength})`,
     );
+    const go = button(when, () => (visit(mark), scrollTo(0, 0)), { class: "link", title: "Show it on the charts" });
+    const remove = () =>
+      confirm(`Delete "${text}"? The readings stay.`) && asking(changed, "marks", { node: node.node, id }, "DELETE")();
+    const actions = [
+      button("Edit", () => markDialog(node, mark, changed), { "aria-label": `Edit ${text}` }),
+      button("Delete", remove, { "aria-label": `Delete ${text}` }),
+    ];
+    return h("li", null, h("div", null, what, go), h("div.pair", null, actions));
   };
-  if (node.marks.length) return h("ul.rows.scrolls", null, [...node.marks].reverse().map(row));
+  if (marks.length) return h("ul.rows.scrolls", null, [...marks].reverse().map(row));
   return hint(
     "None yet. Drag across a chart to pick a stretch. Mark where each cure starts to compare it with another.",
   );
 }
 
 // An input for a time. If it is not edited, it returns the exact time, also when summer time ends.
-function timeInput() {
-  const input = h("input", { type: "datetime-local", step: 1, required: true });
-  let exact, shown;
-  input.put = (ms) => {
-    input.value = new Date(ms - new Date(ms).getTimezoneOffset() * MINUTE).toISOString().slice(0, 19);
-    [exact, shown] = [ms, input.value];
-  };
-  input.take = () => (input.value === shown ? exact : new Date(input.value).getTime());
+function timeInput(ms, required) {
+  const local = () => new Date(ms - new Date(ms).getTimezoneOffset() * MINUTE).toISOString().slice(0, 19);
+  const input = h("input", { type: "datetime-local", step: 1, required, value: ms == null ? null : local() });
+  const shown = input.value;
+  input.take = () => (!input.value ? null : input.value === shown ? ms : new Date(input.value).getTime());
   return input;
 }
 
-export function markDialog(node, saved) {
-  let kind;
-  const [title, text, from, to] = [
-    h("h2", { id: "mark-title" }),
-    h("input", { required: true, maxlength: 500 }),
-    timeInput(),
-    timeInput(),
+// `mark` has a `kind` and times. If it also has an `id`, it is edited.
+export function markDialog({ node, marks }, mark, saved) {
+  const { id, kind, from_ms } = mark,
+    { tag, title, ask, example } = KINDS[kind];
+  const used = (wanted) => [...new Set(marks.filter((one) => one.kind === wanted).map((one) => one.text))];
+  const isNamed = kind === "stage" || kind === "label";
+  const [text, words] = suggesting(isNamed ? used(kind) : [], {
+    value: mark.text,
+    placeholder: example,
+    maxlength: 500,
+  });
+  const [stage, stages] = suggesting(used("stage"), { maxlength: 60 });
+  const strength = h("input", { type: "number", step: "any", value: mark.strength });
+  const isSpan = kind === "label" || kind === "cure" || mark.to_ms > from_ms;
+  const [from, to] = [
+    timeInput(from_ms, true),
+    timeInput(mark.to_ms > from_ms || kind === "label" ? mark.to_ms : null, kind === "label"),
   ];
-  const fields = [field("", text), field("From", from), field("To", to)];
+
   async function submit() {
-    await api("marks", { node }, "POST", {
-      kind,
-      text: text.value,
-      from_ms: from.take(),
-      to_ms: to.disabled ? null : to.take(),
-    });
-    element.close();
+    const body = { kind, text: text.value, from_ms: from.take(), to_ms: to.take(), strength: numberIn(strength) };
+    const isStageOnly = stage.value.trim() && !text.value.trim();
+    if (stage.value.trim()) {
+      const begun = {
+        kind: "stage",
+        text: stage.value,
+        from_ms: body.from_ms,
+        strength: isStageOnly ? body.strength : null,
+      };
+      await api("marks", { node }, "POST", begun);
+      stage.value = ""; // it is saved, even if the note is then refused
+    }
+    if (!isStageOnly) await api("marks", id ? { node, id } : { node }, id ? "PATCH" : "POST", body);
     saved();
   }
-  const actions = h(
-    "div.actions",
-    null,
-    h("button.primary", null, "Save"),
-    button("Cancel", () => element.close()),
+  dialog(
+    id ? `Edit the ${tag.toLowerCase()}` : title,
+    "Save",
+    submit,
+    field(ask, text, words),
+    kind === "note" && !id && field("A stage that begins now, if any", stage, stages),
+    (kind === "note" || kind === "stage") &&
+      field("The smell's strength, if you like: 1 is faint, 5 is strong", strength),
+    field(isSpan ? "From" : "At", from),
+    isSpan && field("To", to),
+    kind === "cure" && hint("With no end, it ends at the next cure, or after 14 days."),
   );
-  const body = form(submit, fields, actions);
-  const element = h("dialog.panel", { "aria-labelledby": "mark-title" }, title, body);
-
-  function open(wanted, [start, end]) {
-    kind = wanted;
-    const isSpan = kind === "label" || (kind === "note" && end !== undefined);
-    from.put(isSpan && end === undefined ? Math.max(start - 10 * MINUTE, 0) : start);
-    to.put(end ?? start);
-    [title.textContent, fields[0].firstChild.textContent] = [KINDS[kind].title, KINDS[kind].ask];
-    [fields[1].firstChild.textContent, fields[2].hidden, to.disabled] = [isSpan ? "From" : "At", !isSpan, !isSpan];
-    [text.value, text.placeholder, body.lastChild.textContent] = ["", KINDS[kind].example, ""];
-    element.showModal();
-  }
-  return { element, open };
 }
+
+// The span to show around a mark.
+export function around({ from_ms, to_ms }) {
+  const margin = (to_ms - from_ms) / 2 || 60 * MINUTE;
+  return [from_ms - margin, to_ms + margin];
+}
+
+// The monitor's time, unless the node's clock is ahead of that, as a simulated one is.
+export const present = (node, now) => Math.max(now, (node.online && node.last_ms) || 0);

@@ -1,17 +1,19 @@
-// The panels of a node's page: verdicts, downloads, health and alert rules.
+// The panels of a node's page: verdicts, downloads, health and boots.
 
-import { address, api, button, field, form, h, hint, sentence } from "./dom.js";
-import { bytes, count, duration, instant, isNumber, outputsOf, span, text, verdict, verdictRemark } from "./words.js";
+import { address, asking, button, h, hint } from "./dom.js";
+import { bytes, count, duration, instant, isNumber, span, text, verdict, verdictRemark } from "./words.js";
 
-export function verdictList({ verdicts, outputs }) {
+// `correct` is given if a verdict can be corrected.
+export function verdictList({ verdicts, outputs }, correct) {
   const areMixed = verdicts.some((one) => one.output !== verdicts[0].output);
   const source = (one) => areMixed && `${outputs.find((output) => output.key === one.output).title}: `;
   const row = (one) => {
+    const said = h("p", null, source(one), h("b", null, verdict(one)), " ", h("span.hint", null, verdictRemark(one)));
+    const when = h("span.hint", null, instant(one.time));
     return h(
       "li",
       null,
-      h("p", null, source(one), h("b", null, verdict(one)), " ", h("span.hint", null, verdictRemark(one))),
-      h("span.hint", null, instant(one.time)),
+      correct ? [h("div", null, said, when), button("This was really…", () => correct(one))] : [said, when],
     );
   };
   return verdicts.length
@@ -20,17 +22,17 @@ export function verdictList({ verdicts, outputs }) {
 }
 
 export function exportLinks({ node, marks, results }, { from, to }) {
-  if (from === undefined) return hint("Nothing to download yet.");
   const link = (table, name, span) =>
     h("a.button", { href: address(`export/${table}.csv`, { node, ...span }), download: true }, name);
   const labels = marks.filter((mark) => mark.kind === "label").length;
   const shown = [
-    link("readings", "Readings", { from, to }),
-    results > 0 && link("results", "Results", { from, to }),
-    marks.length > labels && link("notes", "Notes", { from, to }),
+    from !== undefined && link("readings", "Readings", { from, to }),
+    from !== undefined && results > 0 && link("results", "Results", { from, to }),
+    marks.length > labels && link("notes", "Notes"),
   ];
+  if (!shown.some(Boolean)) return hint("Nothing to download yet.");
   return [
-    hint("The stretch that the charts show, as CSV:"),
+    hint("As CSV. Readings and results cover the stretch that the charts show:"),
     h("div.actions", null, shown),
     hint(
       labels
@@ -41,7 +43,7 @@ export function exportLinks({ node, marks, results }, { from, to }) {
   ];
 }
 
-const knownLabels = (status, models) => [
+export const knownLabels = (status, models) => [
   ...new Set([...(status.models ? [] : (status.labels ?? [])), ...models.flatMap((model) => model.labels)].map(text)),
 ];
 
@@ -82,9 +84,11 @@ export function healthList({ status, health, models, faults, readings, results, 
 }
 
 export function bootList({ node, boots }, changed) {
-  const remove = ({ boot, number }) => () =>
-    confirm(`Delete all records of boot ${number}? This cannot be undone.`) &&
-    api("boots", { node, boot }, "DELETE").then(changed, (error) => alert(sentence(error.message)));
+  const remove =
+    ({ boot, number }) =>
+    () =>
+      confirm(`Delete all records of boot ${number}? This cannot be undone.`) &&
+      asking(changed, "boots", { node, boot }, "DELETE")();
   const row = (one) =>
     h(
       "li",
@@ -95,66 +99,10 @@ export function bootList({ node, boots }, changed) {
   return [hint("Each start of the node is one boot."), h("ul.rows.scrolls", { tabindex: 0 }, boots.map(row))];
 }
 
-export function removal({ node, state, online }, changed) {
-  const ask = (method) => () => api("node", { node }, method).then(changed, (error) => alert(sentence(error.message)));
-  if (state === "removed")
-    return [
-      hint("Removed. Its records are kept, and it comes back by itself if it is heard again."),
-      h("div.actions", null, button("Put back in the fleet", ask("PUT"))),
-    ];
+export function removal({ node, online }, changed) {
   const caveat = online ? " Stop the node first: its next message brings it back." : "";
   return [
     hint(`Removing a node takes it off the list and ends its alerts. Nothing is deleted.${caveat}`),
-    h("div.actions", null, button("Remove from the fleet", ask("DELETE"))),
+    h("div.actions", null, button("Remove from the fleet", asking(changed, "node", { node }, "DELETE"))),
   ];
-}
-
-export function rulesForm(entry, saved) {
-  const { node, rules, status, models } = entry;
-  const limit = (value) => h("input", { type: "number", step: "any", value, placeholder: "no limit" });
-  const tick = (checked) => h("input", { type: "checkbox", checked });
-  const ticked = (input, name) => h("label.tick", null, input, name);
-  const [low, high, unknown, muted] = [
-    limit(rules.odour_low),
-    limit(rules.odour_high),
-    tick(rules.unknown),
-    tick(rules.muted),
-  ];
-  const judges = models.filter((model) => model.outputs.some((output) => output.type === "verdict"));
-  const heard = outputsOf(entry).flatMap(({ type, value }) => (type === "verdict" && value) || []);
-  const names = [...new Set([...knownLabels(status, judges), ...rules.smells, ...heard])];
-  const smells = names.map((name) => tick(rules.smells.includes(name)));
-  // Until a node runs a model, any rule may come to apply.
-  const hasOdour = models.length ? outputsOf(entry).some((output) => output.name === "odour") : !names.length;
-  const done = h("span.hint", { role: "status" });
-  async function submit() {
-    const [odour_low, odour_high] = [low, high].map((input) => (input.value === "" ? null : Number(input.value)));
-    const chosen = names.filter((_, i) => smells[i].checked);
-    await api("rules", { node }, "PUT", {
-      odour_low,
-      odour_high,
-      smells: chosen,
-      unknown: unknown.checked,
-      muted: muted.checked,
-    });
-    done.textContent = "Saved";
-    saved();
-  }
-  const element = form(
-    submit,
-    hasOdour && h("div.pair", null, field("Odour is below", low), field("Odour is above", high)),
-    (judges.length > 0 || !models.length) &&
-      h(
-        "fieldset.scrolls",
-        null,
-        h("legend", null, "It smells"),
-        ticked(unknown, "something unknown"),
-        names.map((name, i) => ticked(smells[i], name)),
-      ),
-    hint("Silence, a failed sensor and a calibration that is due always raise an alert."),
-    ticked(muted, "Mute this node, as when the barn is empty"),
-    h("div.actions", null, h("button.primary", null, "Save alerts"), done),
-  );
-  element.oninput = () => (done.textContent = "");
-  return element;
 }

@@ -1,12 +1,13 @@
 // What to chart for a node: from the monitor's series to each chart's lines, shades and flags.
 
-import { HOUR, PHASES, count, isCharted, text, verdict } from "./words.js";
+import { HOUR, PHASES, count, isCharted, isNumber, limitOf, text, verdict } from "./words.js";
 
 const COLOURS = 14;
 const MOST_VERDICTS = 200;
 const CLIMATE = { temperature: "c3", humidity: "c0", pressure: "c4" };
 const LONGEST_BRIDGE_MS = 6 * HOUR;
-const hasNumbers = ({ curve }, key) => Object.hasOwn(curve, key) && curve[key].mean.some((mean) => mean !== null);
+const hasNumbers = ({ curve = {} } = {}, key) =>
+  Object.hasOwn(curve, key) && curve[key].mean.some((mean) => mean !== null);
 const present = (values) => [...values.keys()].filter((i) => values[i] !== null);
 
 // The largest usual distance between readings, in points. A larger one is an outage.
@@ -28,13 +29,19 @@ function runs(points, joined) {
 function line(series, values, joined, more, shift_ms = 0) {
   const points = present(values.mean);
   const time = (i) => series.from_ms + (i + 0.5) * series.step_ms + shift_ms;
-  function nearest(ms, within) {
-    if (ms === null) return points.at(-1);
-    const best = points.reduce((a, b) => (Math.abs(time(b) - ms) < Math.abs(time(a) - ms) ? b : a), points[0]);
-    return Math.abs(time(best) - ms) <= within ? best : undefined;
-  }
+  const nearest = (ms) => points.reduce((a, b) => (Math.abs(time(b) - ms) < Math.abs(time(a) - ms) ? b : a), points[0]);
   const found = runs(points, joined);
-  return { ...values, ...more, time, nearest, runs: found, bands: found };
+  return { ...values, ...more, time, nearest, step_ms: series.step_ms, runs: found, bands: found };
+}
+
+// How an earlier cure's line looks. Its `hour` says how far into that cure a time of this one is.
+function earlierLook({ name, shift_ms, from_ms }) {
+  return { name, colour: "c1", dashed: true, band: 0.1, hour: (ms) => Math.round((ms - shift_ms - from_ms) / HOUR) };
+}
+
+function limitsOn(node, ...names) {
+  const { low, high } = limitOf(node.rules, ...names);
+  return [low, high].filter(isNumber);
 }
 
 // A model may answer only while sampling. Its answers are joined across the other phases, but not across an outage.
@@ -88,7 +95,11 @@ function verdictBlocks(series, verdicts, known, most) {
       last = blocks.at(-1);
     const isLast = exposure && !(ordered[n + 1]?.time <= exposure.to);
     const to = isLast ? exposure.to : one.time;
-    const colour = one.label ? `c${labels.indexOf(one.label) % COLOURS}` : one.status === "unknown" && !one.clean ? "ink" : "rest";
+    const colour = one.label
+      ? `c${labels.indexOf(one.label) % COLOURS}`
+      : one.status === "unknown" && !one.clean
+        ? "ink"
+        : "rest";
     if (last?.text === verdict(one) && from <= last.to) last.to = to;
     else blocks.push({ from, to, text: verdict(one), colour });
   });
@@ -119,20 +130,19 @@ function numberPlot(output, { node, series, earlier, shared, most }) {
   const { key, title } = output;
   const unit = output.type === "share" ? "%" : output.unit;
   const plot = { title: unit ? `${title}, ${unit}` : title };
-  const drawn = (more) => outputLine(series, output, node.status.period_ms, { name: title, ...more });
-  if (output.lead !== key) return { ...plot, size: "small", lines: [drawn({ colour: "c5" })], shades: shared.gaps };
-  const lines = [drawn({ colour: "accent", width: 2.2 })];
-  if (earlier && hasNumbers(earlier.series, key)) {
-    const more = { name: earlier.name, colour: "c1", dashed: true, band: 0.1 };
-    lines.push(outputLine(earlier.series, output, null, more, earlier.shift_ms));
-  }
+  const look = output.lead === key ? { colour: "accent", width: 2.2 } : { colour: "c5" };
+  const lines = [
+    hasNumbers(series, key) && outputLine(series, output, node.status.period_ms, { name: title, ...look }),
+    hasNumbers(earlier?.series, key) &&
+      outputLine(earlier.series, output, null, earlierLook(earlier), earlier.shift_ms),
+  ].filter(Boolean);
+  const limits = limitsOn(node, key, output.name).map((limit) => (output.type === "share" ? 100 * limit : limit));
+  if (output.lead !== key) return { ...plot, size: "small", lines, limits, shades: shared.gaps };
   const flags = series.outputs
     .filter((one) => one.type === "flag" && one.lead === key && hasNumbers(series, one.key))
     .map((one, n) => ({ ...one, colour: n ? `c${n % COLOURS}` : "smoke", found: flagSpans(series, one.key, most) }))
     .filter((one) => one.found.length);
   const shades = flags.flatMap(({ found, colour }) => found.map((one) => ({ ...one, colour, alpha: 0.35 })));
-  const { odour_low, odour_high } = node.rules;
-  const limits = output.name === "odour" ? [odour_low, odour_high].filter((limit) => limit !== null) : [];
   const legend = [...flags.map((one) => [one.colour, one.title]), ...(limits.length ? [["alert", "Limit"]] : [])];
   const marks = { key: [...legend, ...shared.key], shades: [...shades, ...shared.shades] };
   return { ...shared, ...plot, ...marks, size: "tall", lines, limits };
@@ -152,7 +162,7 @@ function steadyBlocks(series, values, period_ms, look) {
 
 // The chart of one output, or nothing if the stretch has no value of it.
 function outputPlot(output, context) {
-  const { node, series, most } = context,
+  const { node, series, earlier, most } = context,
     { key, title, type } = output;
   const model = node.models.find(({ outputs }) => outputs.some((one) => one.key === key));
   const known = model?.labels.length ? model.labels : (node.status.labels ?? []);
@@ -167,15 +177,16 @@ function outputPlot(output, context) {
     const look = (label) => ({ text: label, colour: `c${labels.indexOf(label) % COLOURS}` });
     return bandPlot(title, steadyBlocks(series, series.labels[key], node.status.period_ms, look));
   }
+  if (type !== "flag")
+    return [series, earlier?.series].some((one) => hasNumbers(one, key)) && numberPlot(output, context);
   if (!hasNumbers(series, key)) return false;
-  if (type !== "flag") return numberPlot(output, context);
   const lead = series.outputs.find((one) => one.key === output.lead);
   if (isCharted(lead) && hasNumbers(series, lead.key)) return false; // it is shaded on that chart
   const look = (high) => (high ? { text: "Yes", colour: "warning" } : { text: "No", colour: "rest" });
   return bandPlot(title, steadyBlocks(series, series.curve[key].high, node.status.period_ms, look));
 }
 
-// `earlier` is null, or {name, series, shift_ms} of a cure to lay under this one.
+// `earlier` is null, or {name, series, shift_ms, from_ms} of a cure to lay under this one.
 export function plots(node, series, earlier, view) {
   const most = usualGap(series, node.status.period_ms),
     strip = phaseStrip(series, most);
@@ -204,8 +215,12 @@ export function plots(node, series, earlier, view) {
       const colour = (channels.length === 1 && CLIMATE[channel.role]) || `c${n % COLOURS}`;
       return line(series, channel, (a, b) => b - a <= most, { colour, band: channels.length > 3 ? 0.08 : 0.2 });
     });
+    const before = !smell && earlier?.series.channels.find(({ name }) => name === channels[0].name);
+    if (before)
+      lines.push(line(earlier.series, before, bridging(earlier.series), earlierLook(earlier), earlier.shift_ms));
     const look = smell ? { ...shared, size: "tall", log: true } : { size: "small", shades: gaps };
-    found.push({ ...look, id: `channels ${title}`, title, lines });
+    const limits = channels.flatMap(({ name }) => limitsOn(node, name));
+    found.push({ ...look, id: `channels ${title}`, title, lines, limits });
   }
   return [...found, ...ofModels.filter((plot) => plot.size === "small")];
 }

@@ -1,7 +1,7 @@
 // A node's charts, with the span of time that they share and the controls that move it.
 
 import { Chart } from "./chart.js";
-import { api, button, field, fill, h, hint } from "./dom.js";
+import { api, button, field, fill, h, hint, recalled, remember } from "./dom.js";
 import { plots } from "./plots.js";
 import { DAY, HOUR, MINUTE, day, outputsOf, span } from "./words.js";
 
@@ -10,11 +10,15 @@ const SHORTEST_MS = 10_000;
 
 export class Timeline {
   // `changed` is called when the span or the selection has, and `reload` to have new data fetched.
-  constructor(changed, reload) {
-    Object.assign(this, { changed, reload, range: undefined, fixed: null, cursor: null, selection: null });
+  // With a `cureId`, the range "Cure" is that cure's. Otherwise it is the node's newest.
+  constructor(changed, reload, cureId) {
+    const { range, from, to, compare = "" } = recalled();
+    Object.assign(this, { changed, reload, cureId, compared: compare, cursor: null, selection: null });
+    this.range = Object.hasOwn(RANGES, range) ? range : cureId && "Cure";
+    this.fixed = /^\d{1,14}-\d{1,14}$/.test(`${from}-${to}`) && +from < +to ? [+from, +to] : null;
     this.charts = new Map();
     this.ranges = Object.keys(RANGES).map((name) => button(name, () => this.choose(name)));
-    this.compare = h("select", { onchange: () => this.choose("Cure") });
+    this.compare = h("select", { onchange: () => ((this.compared = this.compare.value), this.choose("Cure")) });
     this.comparing = field("Compare with", this.compare);
     [this.caption, this.grid, this.empty] = [h("span.hint"), h("div.charts"), h("div")];
     const moves = [
@@ -45,6 +49,11 @@ export class Timeline {
 
   choose(range) {
     Object.assign(this, { range, fixed: null, cursor: null, selection: null });
+    this.moved();
+  }
+
+  moved() {
+    remember({ range: this.range, from: this.fixed?.[0], to: this.fixed?.[1], compare: this.compared });
     this.reload();
   }
 
@@ -56,7 +65,7 @@ export class Timeline {
   zoom(from, to) {
     from = Math.max(Math.round(from), 0);
     Object.assign(this, { fixed: [from, Math.max(Math.round(to), from + SHORTEST_MS)], cursor: null, selection: null });
-    this.reload();
+    this.moved();
   }
 
   point(cursor, selection) {
@@ -85,7 +94,7 @@ export class Timeline {
         this.empty,
         h("section.panel", null, hint("No readings yet. They appear here as the node sends them.")),
       );
-    const cure = node.cures.find((one) => one.node === node.node);
+    const cure = node.cures.find((one) => (this.cureId ? one.id === this.cureId : one.node === node.node));
     const earlier = this.offerCures(node, cure);
     this.range ??= firstRange(node, cure);
     const [from, to] = this.wanted(node, cure, earlier);
@@ -107,7 +116,7 @@ export class Timeline {
 
   offerCures(node, cure) {
     const others = cure ? node.cures.filter((one) => one !== cure) : [];
-    const chosen = others.find((one) => String(one.id) === this.compare.value);
+    const chosen = others.find((one) => String(one.id) === this.compared);
     const option = (one) => h("option", { value: one.id }, `${one.text} (${one.node}, ${day(one.from_ms)})`);
     fill(this.compare, h("option", { value: "" }, "No other cure"), others.map(option));
     this.compare.value = chosen?.id ?? "";
@@ -117,9 +126,7 @@ export class Timeline {
 
   render(node, cure) {
     const specs = plots(node, this.series, this.earlier, this);
-    const charts = new Map(
-      specs.map((spec) => [spec.id, this.charts.get(spec.id) ?? new Chart(this, spec.size)]),
-    );
+    const charts = new Map(specs.map((spec) => [spec.id, this.charts.get(spec.id) ?? new Chart(this, spec.size)]));
     if (String([...charts.keys()]) !== String([...this.charts.keys()])) {
       this.grid.replaceChildren(...[...charts.values()].map((chart) => chart.element));
     }
@@ -156,6 +163,7 @@ async function earlierCure(query, cure, earlier) {
   return {
     name: earlier.text,
     shift_ms,
-    series: await api("series", { node: earlier.node, from, to, points, only: "curve" }),
+    from_ms: earlier.from_ms,
+    series: await api("series", { node: earlier.node, from, to, points }),
   };
 }

@@ -51,13 +51,23 @@ export const instant = formatter({ ...DATE, ...CLOCK, second: "2-digit" });
 export const span = (from, to) =>
   `${moment(from)} – ${(day(from) === day(to) && to - from < DAY ? clock : moment)(to)}`;
 
+// The time of one point of a chart, which covers `step` milliseconds.
+export const during = (from, step) =>
+  step <= 2000
+    ? instant(from + step / 2)
+    : step < MINUTE
+      ? `${instant(from)} – ${seconds(from + step)}`
+      : span(from, from + step);
+
 const MOST_CANDIDATES = 4;
 
 // Such as "gin, rum or vodka". It is empty if the result has no shortlist.
 function shortlist({ candidates }) {
   const names = Array.isArray(candidates) ? candidates.map(String) : [];
   const shown = names.length > MOST_CANDIDATES ? [...names.slice(0, MOST_CANDIDATES - 1), "others"] : names;
-  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} or ${shown.at(-1)}` : shown.map((name) => `${name}?`).join("");
+  return shown.length > 1
+    ? `${shown.slice(0, -1).join(", ")} or ${shown.at(-1)}`
+    : shown.map((name) => `${name}?`).join("");
 }
 
 export function verdict(result) {
@@ -74,7 +84,7 @@ export function verdictRemark(result) {
 }
 
 export function presence(node, now) {
-  if (node.online) return "Online";
+  if (node.online && !isUnheard(node)) return "Online";
   return node.last_seen == null ? "Not heard yet" : `Last seen ${ago(node.last_seen, now)}`;
 }
 
@@ -84,8 +94,11 @@ export const outputsOf = (node) => node.models.flatMap((model) => model.outputs)
 const lower = (title) => title.replace(/^\p{Lu}(?=\p{Ll})/u, (letter) => letter.toLowerCase());
 
 // One [value, caption] for each model that the node runs.
-export function headlines({ models, readings, status }) {
-  if (models.length) return models.map((model) => headline(model, models.length > 1));
+export function headlines({ models, readings, reading, status }) {
+  const isOld = ({ result }) =>
+    result?.boot != null && ![status.boot ?? result.boot, reading?.boot].includes(result.boot);
+  if (models.length)
+    return models.map((one) => headline(isOld(one) ? { ...one, result: null } : one, models.length > 1));
   return [["–", !readings ? "no readings yet" : status.model === null ? "no model" : "no result yet"]];
 }
 
@@ -126,18 +139,39 @@ function outputText({ type, value, unit }, result) {
   return `${size >= 0.1 && size < 100 ? value.toFixed(2) : number(value)} ${unit}`.trim();
 }
 
-// What needs attention, worst first: [level, text].
-export function troubles(node) {
-  if (node.state === "removed") return [];
-  const raised = new Set(node.alerts.map((alert) => alert.kind));
-  const failed = Object.keys(node.faults);
-  return [
-    ...node.alerts.map((alert) => ["alert", alert.text]),
-    !node.online && !raised.has("silent") && ["warning", "Offline"],
-    failed.length && !raised.has("sensor") && ["warning", `Sensor failed: ${failed.slice(0, 3).join(", ")}`],
-    node.health.calibration_due && !raised.has("calibration") && ["warning", "Calibration is due"],
-    ...node.problems
-      .filter((problem) => !(raised.has("clash") && text(problem).startsWith("name clash")))
-      .map((problem) => ["warning", text(problem)]),
-  ].filter(Boolean);
+// The node as it must be shown while the monitor does not answer.
+export function lost(node) {
+  const trouble = {
+    kind: "monitor",
+    level: "urgent",
+    title: "Not known",
+    text: "This is from the monitor's last answer",
+  };
+  const isJudged = node.troubles[0]?.kind !== "monitor" && !["muted", "removed"].includes(node.state);
+  return isJudged ? { ...node, troubles: [trouble, ...node.troubles] } : node;
+}
+
+export const isUnheard = (node) => node.troubles[0]?.kind === "monitor";
+export const tone = ({ level }) => (level === "urgent" ? "alert" : level);
+
+// Whether any rule looks at what the node measures. Without one, "Fine" would promise too much.
+export function hasRules(node) {
+  const { limits, odour_low, odour_high, smells, unknown, unusual } = node.rules;
+  const isJudged = ({ type, name }) => (type === "verdict" ? unknown || smells.length : name === "unusual" && unusual);
+  return Object.keys(limits).length > 0 || odour_low !== null || odour_high !== null || outputsOf(node).some(isJudged);
+}
+
+// The limit on a channel or an output, as the monitor applies it.
+export function limitOf({ limits, odour_low, odour_high }, ...names) {
+  const named = (name) => Object.entries(limits).find(([own]) => own.trim().toLowerCase() === name.toLowerCase());
+  const [name, limit] = names.map(named).find(Boolean) ?? [names.at(-1), {}];
+  return { name, ...(name.toLowerCase() === "odour" && { low: odour_low, high: odour_high }), ...limit };
+}
+
+// [tone, words] for a node's pill.
+export function standing(node) {
+  if (node.state === "removed" || node.state === "muted")
+    return ["muted", node.state === "muted" ? "Muted" : "Removed"];
+  if (node.troubles.length) return [tone(node.troubles[0]), node.troubles[0].title];
+  return hasRules(node) ? ["ok", "Fine"] : ["muted", "No limits set"];
 }

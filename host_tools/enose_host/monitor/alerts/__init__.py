@@ -1,0 +1,1 @@
+"""Judging nodes by their rules, and keeping the alerts that follow."""
