@@ -40,9 +40,13 @@ def bad_channels(faults: dict[str, str]) -> Iterator[Finding]:
         yield failure(channels, reason, advice)
 
 
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
+
+
 def readings(values: dict[str, float], units: dict[str, str], name: str = "") -> str:
     texts = [
-        f"{'' if channel == name else channel} {value:.4g} {units.get(channel, '')}".strip()
+        f"{'' if channel == name else channel} {_number(value)} {units.get(channel, '')}".strip()
         for channel, value in values.items()
     ]
     return listed(texts, MOST_SHOWN)

@@ -138,7 +138,7 @@ def test_mistakes_are_named(days, call, said):
 def test_the_worked_example_runs(tmp_path):
     page = (ROOT / "docs/python.md").read_text()
     (tmp_path / "example.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
-    for command in re.findall(r"^enose (record .*)", page, re.M):
+    for command in re.findall(r"^enose (record .*)", (ROOT / "docs/files.md").read_text(), re.M):
         enose(*command.split(), cwd=tmp_path)
     done = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and not done.stderr, done.stderr
