@@ -1,17 +1,9 @@
 """A flashed Pico W tree on unix MicroPython with a capped heap, simulated chips and real Mosquitto."""
 
 import argparse
-import json
 import sys
 import tempfile
 from pathlib import Path
-
-from enose.link.journal import Journal
-from enose.link.outbox import Outbox
-from enose.ports.store import Store
-from enose_host import boards
-from enose_host.deployment import tree
-from enose_host.deployment.target import prepare
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import endurance  # noqa: E402
@@ -48,22 +40,8 @@ def cap(folder: Path) -> None:
         print(f"it runs in {kib * 1024:,} bytes, {kib * 1024 - max(found['heap']):,} more than it retains")
 
 
-def outbox(folder: Path) -> None:
-    """How long each board keeps every reading with no broker."""
-    for name in ("pico-w", "pico2-w", "esp32-s3"):
-        target = prepare(name, "micropython", [], {"wifi.ssid": "barn", "mqtt.broker": "mqtt://127.0.0.1"})
-        max_bytes = json.loads(tree.build(target)[tree.CONFIG])["outbox"]["max_bytes"]
-        box, channels = Outbox(Store(str(folder / name)), max_bytes), boards.channels(target.config)
-        journal, now_ms = Journal(channels, None, box), 0
-        while not box.dropped:
-            now_ms += target.config["period_ms"]
-            journal.reading([1.0] * len(channels), "sample", now_ms)
-            box.poll(now_ms)
-        print(f"{name}: {max_bytes:,} bytes hold {journal.seq:,} readings, {now_ms / 3_600_000:.1f} hours")
-
-
 if __name__ == "__main__":
-    runs = {run.__name__: run for run in (faults, weeks, cap, outbox)}
+    runs = {run.__name__: run for run in (faults, weeks, cap)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", choices=runs, help=" ".join(f"{k}: {v.__doc__}" for k, v in runs.items()))
     with tempfile.TemporaryDirectory() as scratch:

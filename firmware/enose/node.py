@@ -40,14 +40,14 @@ class Node:
         if not self.crashes.safe_mode:
             self.inference.start(self.crashes.crashed)
         max_bytes = config["outbox"]["max_bytes"]
-        self.outbox = Outbox(port.store, max_bytes) if max_bytes else None
+        self.outbox = Outbox(port.store, max_bytes, config["outbox"].get("bits", ())) if max_bytes else None
         self.scans = hasattr(source, "summary")  # its rows go to the model, and one reading sums them up
         self.units = getattr(source, "summary_units", source.units)
         channels = list(self.units) if self.scans else source.channels
         self.journal = Journal(channels, port.clock, self.outbox, config.get("origin", ""))
         self.link = self._open_link()
         self.control: Any = None
-        self.ending = self.log_fault = self.phase = ""
+        self.ending = self.log_fault = ""
         self.told: list[Any] = [None, []]  # the state and the troubles in the last health
         self.announced: list[str] | None = None
         self.check_at_ms = self.health_at_ms = 0
@@ -78,10 +78,11 @@ class Node:
     def step(self) -> int:
         """Do what is due, without waiting. Returns the real milliseconds until the link needs a turn."""
         row = self.source.poll()
-        urgent = self._sample(row) if row else False
+        if row:
+            self._sample(row)
         now_ms = self.port.real_clock.uptime_ms()
         if self.outbox:
-            self.outbox.poll(now_ms, urgent or self.source.finished)
+            self.outbox.poll(now_ms, self.source.finished)
         for event in self.link.poll(now_ms) if self.link else ():
             self._hear(event, now_ms)
         if now_ms >= self.check_at_ms:
@@ -181,17 +182,14 @@ class Node:
             except EnoseError as error:
                 self.port.say(f"a command that was sent earlier is set aside: {error}")
 
-    def _sample(self, row: Row) -> bool:
-        """Says whether someone may be waiting for this row: a new phase, or a verdict."""
+    def _sample(self, row: Row) -> None:
         values, phase, uptime_ms = row
         self.journal.follow_clock()
         unix_ms = self.journal.time(uptime_ms)
         items = self._readings(values, phase, uptime_ms)
         shown = len(items) if self.inference.running else 0
-        urgent, self.phase = phase != self.phase, phase
         for model_id, result in self.inference.push(row, unix_ms, self.source.exposure_ended):
             items.append(self.journal.result(result, model_id, uptime_ms))
-            urgent = urgent or result.get("final", False)
         for item in () if self.link else items[shown:]:
             self.port.show(records.message(item)[1])
         if self.log:
@@ -203,7 +201,6 @@ class Node:
         has_ended = (phase == "purge" or self.source.exposure_ended) and self.source.phase != "purge"
         if (has_ended or self.source.phase == "rest") and self.port.prepare_radio_reset():
             self.stop("radio")  # between cycles, so that no exposure is spoiled
-        return urgent
 
     def _readings(self, values: Values, phase: str, uptime_ms: int) -> "list[records.Item]":
         if not self.scans:

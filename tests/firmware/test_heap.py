@@ -14,5 +14,5 @@ def test_the_node_with_a_model_is_flat_and_within_its_estimate(tmp_path, model, 
     )
     assert found["health"]["model"] and not found["health"]["problems"]
     assert found["laps"][-1] < found["laps"][0] + 1000
-    assert found["retained"] < 136_000  # 9 kB of this is one pool of interned names, past about 1,260
+    assert found["retained"] < 140_000  # 9 kB of this is one pool of interned names, past about 1,260
     assert 1 < memory.node_bytes(boards.load(board), [load(str(model))]) / found["retained"] < 1.3

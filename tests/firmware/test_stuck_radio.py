@@ -16,6 +16,7 @@ from enose import node
 node.IDLE_MS = 5000
 sample, close = node.Node._sample, node.Node.close
 def watched(self, row):
+    self.phase = row[1]
     {each_row}
     if row[2] >= {minutes} * 60_000:
         self.stop("restart")

@@ -15,15 +15,15 @@ TICKS_PERIOD_MS = 1 << 30
 TELL_STORED = """
 from enose.link import outbox, records
 from enose.ports.micropython import wifi
-commit = outbox.Outbox._commit
+write = outbox.Outbox._write
 
-def told_commit(self):
-    last = self.held[-1]
-    commit(self)
-    if not self.held:
+def told_write(self, count, flush):
+    last = self.held[count - 1]
+    write(self, count, flush)
+    if not self.failing:
         sys.stdout.write("stored %s %d\\n" % (last[0].boot, records.position(last)[1]))
 
-outbox.Outbox._commit = told_commit
+outbox.Outbox._write = told_write
 poll = wifi.Wifi.poll
 
 def poll_with_frequent_time(self):

@@ -209,20 +209,19 @@ class FaultRun:
                 return db.execute(query, values).fetchall()
 
         def lacking():
-            """How many records are not yet there, of each boot up to its last known one."""
+            """How many stored records are not yet there. A board also sends some before it stores them."""
             time.sleep(0.3)
-            found = {
-                name: rest for name, *rest in count(f"SELECT name, max(seq), count(DISTINCT seq) {BY_BOOT}")
-            }
-            ends = [(last, *found.get(boot, (-1, 0))) for boot, last in stored.items()]
-            return sum(max(last, highest) + 1 - have for last, highest, have in ends)
+            query = (
+                "SELECT count(DISTINCT seq) FROM records JOIN boots ON id = boot WHERE name = ? AND seq <= ?"
+            )
+            return sum(last + 1 - count(query, boot, last)[0][0] for boot, last in stored.items())
 
         while before := lacking():
             wait_for(lambda: lacking() < before, 90, f"the last {before} records")  # noqa: B023
         assert not count(f"SELECT name {BY_BOOT} HAVING count(*) != count(DISTINCT seq)")
         ((records, repeats),) = count("SELECT readings + results, repeats FROM nodes")
-        assert (
-            not count("SELECT 1 FROM gaps WHERE gone")
-            and "failed" not in (self.folder / "monitor-output").read_text()
-        )
-        return {"faults": dict(self.done), "boots": len(stored), "records": records, "repeats": repeats}
+        gone = count("SELECT name, first_seq, last_seq FROM gaps JOIN boots ON id = boot WHERE gone")
+        assert all(first > stored.get(boot, -1) for boot, first, _ in gone)
+        assert "failed" not in (self.folder / "monitor-output").read_text()
+        figures = {"faults": dict(self.done), "boots": len(stored), "records": records, "repeats": repeats}
+        return figures | {"never stored": sum(last + 1 - first for _, first, last in gone)}

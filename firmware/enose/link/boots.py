@@ -3,7 +3,7 @@
 import struct
 
 from enose.link import segment
-from enose.link.records import position
+from enose.link.records import NOWHERE, position
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _search(store: "Store", after: int, present: int) -> "Iterator[Table]":
     A boot's order is the number of its first segment. A segment is skipped if the next starts in its boot.
     """
     names = [name for name in stored(store) if after < segment.number(name) < present]
-    orders = [(first_position(store, name) or (0, 0))[0] for name in names]
+    orders = [(first_position(store, name) or NOWHERE)[0] for name in names]
     last = None
     for name, order, following in zip(names, orders, orders[1:] + [0]):
         for item in () if order == following else segment.read(store, name):

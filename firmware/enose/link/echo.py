@@ -57,6 +57,7 @@ class Echo:
         if not self.trusted:
             pause_ms = EVERY_MS if self.unheard() else 0
         elif waiting:
+            urgent = urgent or self.outbox.delivered < self.outbox.due <= self.outbox.acked  # saves a flush
             pause_ms = 0 if urgent or waiting >= EVERY_RECORDS else self.backoff.wait_ms
         else:
             pause_ms = IDLE_MS

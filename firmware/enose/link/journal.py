@@ -62,5 +62,5 @@ class Journal:
         return item
 
     def _renew(self, model: str | None) -> None:
-        order = self.outbox.order if self.outbox else 0
-        self.context = records.context(order, self.boot, self.started_ms, model, self.channels)
+        order, bits = (self.outbox.order, self.outbox.bits) if self.outbox else (0, ())
+        self.context = records.context(order, self.boot, self.started_ms, model, self.channels, bits)

@@ -8,8 +8,8 @@ from enose.errors import EnoseError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any, BinaryIO
+    from collections.abc import Sequence
+    from typing import Any
 
     Item = tuple["Context", bytes]
     Position = tuple[int, int]  # a boot's order, and a record's `seq`
@@ -22,6 +22,8 @@ NAN = float("nan")
 # A full outbox drops the lowest rank first. Within a kind, half the records have each rank or a higher one.
 READING, INTERIM, VERDICT, CONTEXT = 0, 32, 64, 255
 RANKS_PER_KIND = 16
+FIRST, MORE = 254, 253  # in place of a rank: the first frame of a chain of packed records, and a later one
+NOWHERE = (0, 0)  # a position before every record
 MODEL_FIELD = '"model":"%s",'
 
 
@@ -31,7 +33,9 @@ class Context:
     def __init__(self, record: bytes) -> None:
         self.record = record
         self.seed = crc32(record[:-4])
-        self.order, self.boot, self.started_ms, self.model, channels = json.loads(record[4:-4])
+        fields = json.loads(record[4:-4])
+        self.order, self.boot, self.started_ms, self.model, channels = fields[:5]
+        self.bits: list[int] = fields[5:]  # with none, the records are not packed
         self.layout = f"<IQB{len(channels)}f"
         self.template = ",".join(json.dumps(name).replace("%", "%%") + ":%s" for name in channels)
 
@@ -40,19 +44,29 @@ class Context:
     ) -> "Item":
         numbers = [v if v is not None and -LARGEST < v < LARGEST else NAN for v in values]
         body = struct.pack(self.layout, seq, uptime_ms, PHASES.index(phase), *numbers)
-        return self, _frame(rank, body, self.seed)
+        return self, framed(rank, body, self.seed)
 
     def result(self, rank: int, seq: int, uptime_ms: int, result: "dict[str, Any]", model: str) -> "Item":
         finite = {k: None if isinstance(v, float) and not abs(v) < LARGEST else v for k, v in result.items()}
         text = json.dumps(finite, separators=(",", ":"))[1:-1]
         text = text if model == self.model else MODEL_FIELD % model + text
-        return self, _frame(rank, struct.pack("<IQ", seq, uptime_ms) + text.encode(), self.seed)
+        return self, framed(rank, struct.pack("<IQ", seq, uptime_ms) + text.encode(), self.seed)
 
 
-def context(order: int, boot: str, started_ms: int | None, model: str | None, channels: list[str]) -> Context:
-    """`order` rises from boot to boot, and `started_ms` is the Unix time at an uptime of 0."""
-    body = json.dumps([order, boot, started_ms, model, channels], separators=(",", ":")).encode()
-    return Context(_frame(CONTEXT, body, 0))
+def context(
+    order: int,
+    boot: str,
+    started_ms: int | None,
+    model: str | None,
+    channels: list[str],
+    bits: "Sequence[int]",
+) -> Context:
+    """`order` rises from boot to boot, and `started_ms` is the Unix time at an uptime of 0.
+
+    `bits` says how much of each channel's fraction is kept when a reading is packed.
+    """
+    fields = [order, boot, started_ms, model, channels] + list(bits)
+    return Context(framed(CONTEXT, json.dumps(fields, separators=(",", ":")).encode(), 0))
 
 
 def rank(kind: int, count: int) -> int:
@@ -77,59 +91,14 @@ def message(item: "Item", started_ms: int | None = None) -> tuple[str, str]:
     head = '{"boot":"%s","seq":%d,"time":%s,"uptime_ms":%d,' % (context.boot, seq, time, uptime_ms)
     if record[1] >= INTERIM:
         text = str(record[16:-4], "utf-8")
-        return "result", head + (
-            "" if text.startswith('"model"') else MODEL_FIELD % context.model
-        ) + text + "}"
+        model = "" if text.startswith('"model"') else MODEL_FIELD % context.model
+        return "result", head + model + text + "}"
     numbers = struct.unpack_from(context.layout, record, 4)[3:]
     values = context.template % tuple("%.7g" % v if v == v else "null" for v in numbers)
     return "reading", '%s"phase":"%s","values":{%s}}' % (head, PHASES[record[16]], values)
 
 
-def joined(items: "Iterable[Item]", last: "Context | None" = None) -> "Iterator[bytes]":
-    """Yield the bytes of these records, with a context before each run that shares one.
-
-    A record cannot be read without its context. So that is written twice, and again every 256 records.
-    """
-    for context, record in items:
-        if last is None or context.record != last.record:
-            yield context.record * 2
-        elif not record[4]:  # the low byte of `seq`
-            yield context.record
-        last = context
-        yield record
-
-
-class Cursor:
-    """Reads a file of records, and can continue after the file has grown."""
-
-    def __init__(self) -> None:
-        self.at = self.count = 0
-        self.context: Context | None = None
-
-    def items(self, file: "BinaryIO", end: int) -> "Iterator[Item]":
-        """Yield each whole record up to the offset `end`. Damaged bytes are skipped."""
-        file.seek(self.at)
-        while self.at < end:
-            record = self._next(file, end)
-            self.at += len(record) or 1
-            if not record:
-                file.seek(self.at)
-            elif record[1] == CONTEXT:
-                self.context = Context(record)
-            elif self.context:
-                self.count += 1
-                yield self.context, record
-
-    def _next(self, file: "BinaryIO", end: int) -> bytes:
-        head = file.read(4)
-        if len(head) < 4 or head[0] != MARK or self.at + 8 + (length := head[2] | head[3] << 8) > end:
-            return b""
-        record = head + file.read(length + 4)
-        seed = self.context.seed if self.context and head[1] != CONTEXT else 0
-        return record if record[-4:] == struct.pack("<I", crc32(record[:-4], seed)) else b""
-
-
-def _frame(rank: int, body: bytes, seed: int) -> bytes:
+def framed(rank: int, body: "bytes | bytearray", seed: int) -> bytes:
     if len(body) > MAX_BODY_BYTES:
         raise EnoseError(f"there are too many channels: a record has room for {MAX_BODY_BYTES} bytes")
     data = struct.pack("<BBH", MARK, rank, len(body)) + body

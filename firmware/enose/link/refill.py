@@ -7,6 +7,7 @@ import io
 import json
 
 from enose.link import boots, records, segment
+from enose.link.frames import Cursor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,15 +17,16 @@ if TYPE_CHECKING:
     from enose.link.records import Item, Position
     from enose.types import Table
 
-MAX_SKIPPED = 2000  # records that one answer may read and not send, so that sampling never waits long
+
+SKIPPED_BYTES = 16  # what a record that is read and not sent counts as, so that sampling never waits long
 
 
 class Refiller:
     def __init__(self, boot: str, outbox: "Outbox") -> None:
         self.boot, self.outbox, self.store = boot, outbox, outbox.store
         self.orders = {boot: outbox.order}
-        self.name, self.cursor = "", records.Cursor()  # where the last answer stopped reading
-        self.passed: Position = (0, 0)
+        self.name, self.cursor = "", Cursor()  # where the last answer stopped reading
+        self.passed = records.NOWHERE
 
     def answer(self, data: bytes, max_bytes: int) -> bytes | None:
         """Return the answer to a request. Return None if it is malformed or a file cannot be read."""
@@ -71,7 +73,7 @@ class Refiller:
                 comma = ","
             else:
                 skipped += 1
-            if text.tell() >= max_bytes or skipped >= MAX_SKIPPED or place[1] == through:
+            if text.tell() >= max_bytes or skipped >= max_bytes // SKIPPED_BYTES or place[1] == through:
                 through = place[1]
                 break
         items.close()
@@ -92,8 +94,8 @@ class Refiller:
         names = boots.stored(self.store)
         at = names.index(self.name) + 1 if goes_on and self.name in names else self._locate(names, start)
         for name in names[at:]:
-            self.name, self.cursor = name, records.Cursor()
-            yield from segment.read(self.store, name, self.cursor)
+            self.name, self.cursor = name, Cursor()
+            yield from segment.read(self.store, name, self.cursor, start)
         self.name = ""
         yield from self.outbox.held
 

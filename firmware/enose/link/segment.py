@@ -2,16 +2,18 @@
 
 import errno
 
-from enose.link.records import CONTEXT, Cursor, joined
+from enose.link.frames import Cursor, Writer
+from enose.link.records import CONTEXT, NOWHERE, position
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Generator, Iterable
 
-    from enose.link.records import Context, Item
+    from enose.link.records import Item, Position
     from enose.ports.store import Store
 
 PREFIX, KEPT = "outbox-", "kept-"  # a segment is renamed to `kept-N` when all its records are delivered
+DRAFT = "outbox-new"  # a segment that thinning has not finished
 GONE = (errno.ENOENT, errno.EIO)  # waiting will not bring these records back
 BLOCK_BYTES = 4096
 
@@ -22,34 +24,39 @@ class Segment:
         self.name = f"{PREFIX}{number}"
         self.floor = CONTEXT  # the lowest rank in it
         self.count = self.size = 0
-        self.end = (0, 0)  # the position of its last record, once all of it has been sent
+        self.end = NOWHERE  # no record in it is later. After a restart, that is known once it has been sent
+        self.writer: Writer | None = None
 
-    def append(self, items: "list[Item]", last: "Context | None") -> None:
-        """`last` is the context of the record before. After an OSError, nothing more may be added."""
-        if self.size and self.store.size(self.name) != self.size:
+    def append(self, items: "list[Item]", flush: bool) -> None:
+        """Without `flush`, a power cut may lose these records. After an OSError, add nothing more."""
+        if self.size and self.name not in self.store.unflushed and self.store.size(self.name) != self.size:
             raise OSError(errno.ENOENT, "a file of the outbox was removed or changed")
-        data = b"".join(joined(items, last))
-        self.store.append(self.name, (data,))
+        self.writer = self.writer or Writer()
+        data = self.writer.encode(items)
+        self.store.append(self.name, (data,), flush)
         self.size += len(data)
-        for item in items:
-            self.tally(item)
+        self.end = position(items[-1])
+        self.tally(items)
 
     def seal(self) -> None:
-        name = f"{PREFIX}{self.number}-{self.floor}-{self.count}"
+        name, self.writer = f"{PREFIX}{self.number}-{self.floor}-{self.count}", None
         self.store.rename(self.name, name)
         self.name = name
 
-    def tally(self, item: "Item") -> "Item":
-        self.count += 1
-        self.floor = min(self.floor, item[1][1])
-        return item
+    def tally(self, items: "Iterable[Item]") -> None:
+        for _, record in items:
+            self.count += 1
+            self.floor = min(self.floor, record[1])
 
 
-def read(store: "Store", name: str, cursor: Cursor | None = None) -> "Generator[Item, None, None]":
-    """Yield a file's records. A file that is gone has none."""
+def read(
+    store: "Store", name: str, cursor: Cursor | None = None, start: "Position" = NOWHERE
+) -> "Generator[Item, None, None]":
+    """Yield a file's records, from `start` or before it. A file that is gone has none."""
     try:
+        size = store.size(name)  # first, because it flushes the file
         with open(store.path(name), "rb") as file:
-            yield from (cursor or Cursor()).items(file, store.size(name))
+            yield from (cursor or Cursor()).items(file, size, start)
     except OSError as error:
         if error.errno not in GONE:
             raise
@@ -81,8 +88,7 @@ def load(store: "Store", name: str) -> Segment:
         segment.floor, segment.count = map(int, name.split("-")[2:])
         return segment
     try:
-        for item in read(store, name):
-            segment.tally(item)
+        segment.tally(read(store, name))
         segment.seal()
     except OSError as error:
         store.failed(error)

@@ -9,6 +9,7 @@ from enose.errors import EnoseError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from typing import BinaryIO
 
     from enose.types import Table
 
@@ -21,13 +22,15 @@ NO_SPACE = 28
 class Store:
     """Each file's name ends in a version. Files of other names are left alone."""
 
-    commit_ms = 10_000  # littlefs erases a block at each commit, so rows are gathered
+    # littlefs erases a block at each flush. These are the longest waits before and after delivery.
+    commit_ms, save_ms = 10_000, 120_000
     max_held = 100  # records kept in memory while they cannot be written
     batch_bytes = 1500  # of records that are sent again in one message
     remade = False  # the folder was removed and made again, so its small files are gone
 
     def __init__(self, folder: str) -> None:
         self.folder, self.fault = folder, ""
+        self.unflushed: dict[str, BinaryIO] = {}
         self.make_folder()
         for name in os.listdir(folder):
             version = name.rpartition(".v")[2]
@@ -55,23 +58,42 @@ class Store:
         return [name[: -len(SUFFIX)] for name in found if name.startswith(prefix) and name.endswith(SUFFIX)]
 
     def size(self, name: str) -> int:
+        self.flush(name)
         try:
             return os.stat(self.path(name))[6]
         except OSError:
             return 0
 
-    def append(self, name: str, parts: "Iterable[bytes]") -> None:
-        with open(self.path(name), "ab") as file:
+    def append(self, name: str, parts: "Iterable[bytes | bytearray]", flush: bool = True) -> None:
+        """Without `flush`, the file stays open. littlefs then erases a block only when one is full."""
+        file = self.unflushed.pop(name, None) or open(self.path(name), "ab")  # noqa: SIM115
+        try:
             for part in parts:
                 file.write(part)
+            if not flush:
+                self.unflushed[name] = file
+        finally:
+            if name not in self.unflushed:
+                file.close()
+
+    def flush(self, name: str) -> None:
+        """Close a file that `append` left open. A failure sets `fault`, and the file is then too short."""
+        try:
+            if name in self.unflushed:
+                self.unflushed.pop(name).close()
+        except OSError as error:
+            self.failed(error)
 
     def sync(self) -> None:
         """Do nothing, because littlefs commits a file when it is closed."""
 
     def rename(self, old: str, new: str) -> None:
+        if old in self.unflushed:
+            self.append(old, ())  # a failure must stop the rename
         os.rename(self.path(old), self.path(new))
 
     def remove(self, name: str) -> bool:
+        self.flush(name)
         try:
             os.remove(self.path(name))
         except OSError:

@@ -12,7 +12,7 @@ import mpy_cross
 import enose
 from enose.boot import CONFIG, FORMAT, SECRETS
 from enose.errors import EnoseError
-from enose_host.deployment import constants, drivers
+from enose_host.deployment import constants, drivers, resolution
 from enose_host.deployment.target import MODEL_NAMES, Target
 
 MAIN, CA, CODE = "main.py", "ca.pem", "lib/enose"
@@ -36,7 +36,8 @@ def build(target: Target) -> dict[str, bytes]:
         "sensors": [{key: spec[key] for key in spec if key != "roles"} for spec in target.config["sensors"]],
         "flashed_unix_s": int(time.time()),
         "mqtt": target.config["mqtt"] | {"broker": broker, "ca_file": CA if target.ca else None},
-        "outbox": {"max_bytes": outbox_bytes if broker else 0},  # what is never sent only wears the flash
+        # What is never sent only wears the flash.
+        "outbox": {"max_bytes": outbox_bytes if broker else 0, "bits": resolution.bits(target.config)},
     }
     return files | {CONFIG: json.dumps(config, separators=(",", ":"), ensure_ascii=False).encode()}
 
@@ -82,12 +83,18 @@ def _bytecode(unused: set[str]) -> dict[str, bytes]:
     return files
 
 
+def update_sizes(target: Target) -> list[int]:
+    """The sizes of the models that updates may add: one for each that runs, an earlier one and a new one."""
+    largest = max([target.config["memory"]["model_bytes"], *(len(model.data) for model in target.models)])
+    return [largest] * (max(len(target.models), 1) + 2)
+
+
 def _outbox_bytes(target: Target, files: dict[str, bytes]) -> int:
-    """The flash that is left after room to replace each model, keep an earlier one and receive another."""
+    """The flash that the tree and model updates leave."""
     memory, wanted = target.config["memory"], target.config["outbox"]["max_bytes"]
-    largest = max([memory["model_bytes"], *(len(model.data) for model in target.models)])
-    updates = [largest] * (max(len(target.models), 1) + 2)
-    left = memory["flash_bytes"] - flash_bytes([*map(len, files.values()), *updates]) - SPARE_BYTES
+    left = (
+        memory["flash_bytes"] - flash_bytes([*map(len, files.values()), *update_sizes(target)]) - SPARE_BYTES
+    )
     if left < (wanted or LEAST_OUTBOX_BYTES):
         raise EnoseError(
             f"this does not fit the flash of {target.config['name']}: the firmware and the model leave "

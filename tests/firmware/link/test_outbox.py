@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.errors import EnoseError
-from enose.link import records
+from enose.link import frames, records
 from enose.link.journal import Journal
 from enose.link.outbox import Outbox
 from enose.ports.store import Store
 from enose_host.simulation.clock import SteppedClock
 
 CHANNELS = ["a", 'b "%s" °', "c"]
+BITS = (16, 7, 23)
 
 
 class PowerCut(BaseException):
@@ -31,7 +32,7 @@ class Flash(Store):
         if not self.life:
             raise PowerCut
 
-    def append(self, name, parts):
+    def append(self, name, parts, flush=True):
         self._change()
         if self.full:
             super().append(name, [b"".join(parts)[:11]])
@@ -48,9 +49,9 @@ class Flash(Store):
 
 
 class Boot:
-    def __init__(self, folder, max_bytes=10**7, life=-1):
+    def __init__(self, folder, max_bytes=10**7, life=-1, bits=()):
         self.store, self.clock = Flash(str(folder)), SteppedClock()
-        self.outbox = Outbox(self.store, max_bytes)
+        self.outbox = Outbox(self.store, max_bytes, bits)
         self.journal = Journal(CHANNELS, self.clock, self.outbox)
         self.store.life = life
 
@@ -142,14 +143,14 @@ def test_a_file_that_has_gone_is_counted_and_the_rest_delivered(tmp_path):
 
 @pytest.mark.parametrize(("code", "lost"), [(errno.EIO, True), (errno.ENOMEM, False)])
 def test_a_read_that_fails_in_mid_batch_neither_stalls_nor_hides_a_loss(tmp_path, monkeypatch, code, lost):
-    boot, read, calls = Boot(tmp_path, 200_000).sample(500), records.Cursor._next, iter(range(10**6))
+    boot, read, calls = Boot(tmp_path, 200_000).sample(500), frames.Cursor._next, iter(range(10**6))
 
     def failing(*arguments):
         if next(calls) == 12:
             raise OSError(code, "failed")
         return read(*arguments)
 
-    monkeypatch.setattr(records.Cursor, "_next", failing)
+    monkeypatch.setattr(frames.Cursor, "_next", failing)
     sent = seqs(boot.drain() + boot.drain())
     assert len(sent) + boot.outbox.dropped == 500 and bool(boot.outbox.dropped) == lost and sent[-1] == 499
 
@@ -160,14 +161,18 @@ def test_removing_the_open_file_loses_nothing_that_follows(tmp_path):
     assert seqs(boot.sample(10).drain()) == list(range(10, 20)) and boot.outbox.dropped == 10
 
 
-@given(st.lists(st.tuples(st.integers(0, 400), st.binary(max_size=12), st.integers(0, 40)), max_size=6))
-def test_whatever_is_read_from_a_mangled_file_was_written_to_it(edits):
-    one, other = (records.context(1, boot, None, None, CHANNELS) for boot in ("one", "other"))
+@given(
+    st.lists(st.tuples(st.integers(0, 400), st.binary(max_size=12), st.integers(0, 40)), max_size=6),
+    st.sampled_from([(), BITS]),
+)
+def test_whatever_is_read_from_a_mangled_file_was_written_to_it(edits, bits):
+    one, other = (records.context(1, boot, None, None, CHANNELS, bits) for boot in ("one", "other"))
     items = [(one if n < 4 else other).reading(0, n, n, "rest", [n, n, n]) for n in range(8)]
-    data = b"".join(records.joined(items))
+    writer = frames.Writer()
+    data = b"".join(writer.encode(items[at : at + 2]) for at in range(0, 8, 2))
     for at, inserted, cut in edits:
         data = data[:at] + inserted + data[at + cut :]
-    found = {records.message(item) for item in records.Cursor().items(BytesIO(data), len(data))}
+    found = {records.message(item) for item in frames.Cursor().items(BytesIO(data), len(data))}
     assert found <= {records.message(item) for item in items}
     assert edits or len(found) == 8
 
@@ -194,9 +199,9 @@ def test_results_are_thinned_when_nothing_else_is_left(tmp_path):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_power_cuts_while_thinning_and_sending_lose_no_result(tmp_path, seed):
-    chance, sent, stored = random.Random(seed), [], set()
+    chance, sent, stored, bits = random.Random(seed), [], set(), BITS if seed % 2 else ()
     for _ in range(40):
-        boot = Boot(tmp_path, 48 * 1024, life=chance.randint(1, 400))
+        boot = Boot(tmp_path, 48 * 1024, life=chance.randint(1, 400), bits=bits)
         with pytest.raises(PowerCut):
             while True:
                 boot.sample(40, result_every=40)
@@ -227,11 +232,14 @@ def test_with_a_full_disk_and_no_broker_memory_is_bounded(tmp_path):
     assert sum("best" in record for record in sent) == 20
 
 
-def test_a_board_gathers_its_writes(tmp_path):
-    boot = Boot(tmp_path, 500_000, life=10**6)
-    boot.store.commit_ms = Store.commit_ms
-    boot.sample(3600)
-    assert 360 <= 10**6 - boot.store.life <= 380
+def test_thinning_gives_way_to_delivery(tmp_path):
+    chance, boot, sent = random.Random(0), Boot(tmp_path, 24 * 1024, bits=BITS), []
+    for _ in range(20):
+        while not boot.outbox.thinning:
+            boot.sample(1, result_every=chance.choice([0, 0, 1]))
+        sent += boot.sample(chance.choice([0, 3, 60])).drain(chance.choice([1, 1, 300]))
+    found = seqs(sent + boot.drain())
+    assert found == sorted(set(found)) and 0 < boot.outbox.dropped == boot.journal.seq - len(found)
 
 
 @pytest.mark.parametrize("damage", [lambda d: d[:-3], lambda d: d.replace(b"7", b"9"), lambda d: b""])
@@ -255,7 +263,7 @@ def test_a_flipped_bit_anywhere_costs_at_most_one_record(tmp_path):
     for bit in range(8 * len(data)):
         damaged = bytearray(data)
         damaged[bit // 8] ^= 1 << bit % 8
-        found = list(records.Cursor().items(BytesIO(damaged), len(data)))
+        found = list(frames.Cursor().items(BytesIO(damaged), len(data)))
         assert len(found) == (4 if bit // 8 >= len(data) - 5 * 33 else 5)
 
 

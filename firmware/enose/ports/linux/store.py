@@ -12,7 +12,7 @@ SYNC_EVERY_S = 5
 
 
 class Store(store.Store):
-    commit_ms = 0  # the kernel gathers writes, and keeps them if the process is killed
+    commit_ms, save_ms = 0, 60_000  # the kernel gathers writes, and keeps them if the process is killed
     max_held = 50_000
     batch_bytes = 48_000
     lasting = True  # False for a temporary folder, which is never synced
@@ -42,7 +42,7 @@ class Store(store.Store):
         self._replace_removed_folder()
         return super().names(prefix)
 
-    def append(self, name: str, parts: Iterable[bytes]) -> None:
+    def append(self, name: str, parts: Iterable[bytes | bytearray], flush: bool = True) -> None:
         self._replace_removed_folder()
         if self.lasting:
             self.unsynced.add(name)
