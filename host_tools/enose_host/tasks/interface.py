@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
 from enose.errors import EnoseError
+from enose.model.compatibility import channel_key
 from enose.model.file import Model
 from enose.types import Table
 from enose_host.data.dataset import Dataset
@@ -59,6 +60,12 @@ class Task(Protocol):
     def calibrate(self, model: Model, files: list[Recording], job: Job, options: Table) -> tuple[Model, str]:
         """The adapted model, and a sentence on what that gained."""
         raise EnoseError(f"{kinds()[model.kind].title} is not calibrated: train it on the newer data")
+
+
+def shared_columns(files: Sequence[Recording]) -> list[str]:
+    """Return the columns of numbers that every file has, as the first file spells them."""
+    keys = [set(map(channel_key, channels)) for channels in {one.channels for one in files}]
+    return [name for name in files[0].channels if all(channel_key(name) in own for own in keys)]
 
 
 def find_task(kind: str) -> Task:

@@ -17,6 +17,7 @@ from enose_host.data.names import CLIMATE, roles
 from enose_host.data.recording import Array, Recording
 from enose_host.tasks.classifier import near_copies
 from enose_host.tasks.classifier.scores import Rate
+from enose_host.tasks.interface import shared_columns
 
 FALSE_ALARMS = 0.002  # how often luck alone may flag a control
 MARGIN = 0.1  # of the way from chance to perfect: a smaller leak does not matter
@@ -70,9 +71,7 @@ def warnings(found: Sequence[Control]) -> list[str]:
 
 def climate_alone(recordings: Sequence[Recording], folds: Sequence[Fold], seed: int) -> Control:
     """Name the class from each recording's first climate values, before the sample can have changed them."""
-    shared = [
-        n for n in recordings[0].channels if all(n.lower() in map(str.lower, r.channels) for r in recordings)
-    ]
+    shared = shared_columns(recordings)
     names = [name for name, kind in zip(shared, roles(shared), strict=True) if kind in CLIMATE]
     features = None
     if names:

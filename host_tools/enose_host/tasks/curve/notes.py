@@ -32,7 +32,12 @@ class Note:
 
     def as_json(self) -> Table:
         strength = None if np.isnan(self.strength) else float(self.strength)
-        return {"hours": round(self.hours, 2), "note": self.words, "stage": self.stage, "strength": strength}
+        return {
+            "hours": round(self.hours, 2) or 0.0,
+            "note": self.words,
+            "stage": self.stage,
+            "strength": strength,
+        }
 
 
 def read(path: Path, start_s: float | None) -> list[Note]:

@@ -87,7 +87,7 @@ def _notes(trial: CurveTrial, notes: list[Note]) -> Section:
     rows = [
         [
             n,
-            f"{note.hours:.1f}",
+            f"{note.hours:z.1f}",
             note.stage,
             note.words,
             f"{note.strength:g}".replace("nan", ""),

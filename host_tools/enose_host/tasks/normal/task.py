@@ -10,7 +10,7 @@ from enose_host.data.names import climate_channels, role
 from enose_host.data.recording import Recording
 from enose_host.tasks.curve.job import CurveJob
 from enose_host.tasks.curve.task import put_climate_last
-from enose_host.tasks.interface import Findings, Task
+from enose_host.tasks.interface import Findings, Task, shared_columns
 from enose_host.training.job import Job
 from enose_host.training.recipes import Recipe
 from enose_host.wording import counted, names_in
@@ -19,7 +19,7 @@ from enose_host.wording import counted, names_in
 class NormalTask(Task):
     def prepare(self, found: Dataset, job: Job, options: Table) -> CurveJob:
         """The last channels are the climate. Pressure moves gas sensors too little to be needed."""
-        shared = [name for name in found.recordings[0].channels if _all_have(found.recordings, name)]
+        shared = shared_columns(found.recordings)
         climate = names_in(options.get("climate"))
         climate = climate or [name for name in climate_channels(shared) if role(name) != "pressure"]
         put_climate_last(found, climate)
@@ -43,10 +43,6 @@ class NormalTask(Task):
 
 def _own_sitting(file: Recording) -> Recording:
     return replace(file, sitting=file.source) if Path(file.source).is_file() else file
-
-
-def _all_have(files: list[Recording], name: str) -> bool:
-    return all(name in one.channels for one in files)
 
 
 TASK = NormalTask()

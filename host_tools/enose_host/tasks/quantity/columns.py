@@ -9,6 +9,7 @@ from enose.model.compatibility import channel_key
 from enose.types import Table
 from enose_host.data import names
 from enose_host.data.dataset import MOST_MISSING, Dataset
+from enose_host.tasks.interface import shared_columns
 from enose_host.wording import counted, listed, names_in
 
 MAX_TARGETS = 16
@@ -55,13 +56,12 @@ def inputs(found: Dataset, targets: list[str]) -> tuple[list[str], list[str], li
 
 def _climate(found: Dataset) -> list[str]:
     """Return the temperature and humidity, if all files have them. Pressure hardly moves a gas sensor."""
-    climate = names.climate_channels(found.recordings[0].channels)
+    climate = names.climate_channels(shared_columns(found.recordings))
     return [
         name
         for name in climate
         if names.role(name) != "pressure"
         and name not in found.channels
         and not (name in found.columns and found.columns[name].is_stated)
-        and all(name in one.channels for one in found.recordings)
         and all(np.isnan(one.column(name)).mean() <= MOST_MISSING for one in found.recordings)
     ]

@@ -22,11 +22,10 @@ def evaluate(
     recordings: list[Recording], test: list[Recording], recipes: list[Recipe], job: QuantityJob
 ) -> Findings:
     _refuse_copies(recordings, test)
-    words, pairs = (
-        ("tested on the given data", [(recordings, test)])
-        if test
-        else splits.for_evaluation(recordings, job.shape)
-    )
+    if test:
+        words, pairs = "tested on the given data", [(recordings, test)]
+    else:
+        words, pairs = splits.for_evaluation(recordings, job.shape)
     parts: dict[str, list[Array]] = {}
     for number, (training, held) in enumerate(pairs, 1):
         quiet = job.quiet(f"Fitting {number} of {len(pairs)}")
@@ -38,10 +37,8 @@ def evaluate(
         for name, values in (found | baselines.estimates(training, held, job.shape, job.seed)).items():
             parts.setdefault(name, []).append(values)
     tested = [one for _, held in pairs for one in held]
-    truth, found = (
-        baselines.table(tested, job.shape)[1],
-        {name: np.concatenate(one) for name, one in parts.items()},
-    )
+    truth = baselines.table(tested, job.shape)[1]
+    found = {name: np.concatenate(one) for name, one in parts.items()}
     methods = [
         {"name": name, "target": target, "unit": unit} | estimates.scores(values[:, place], truth[:, place])
         for place, (target, unit) in enumerate(job.targets.items())

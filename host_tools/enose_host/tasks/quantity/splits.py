@@ -46,10 +46,8 @@ def for_evaluation(recordings: list[Recording], shape: Shape) -> tuple[str, list
         noun = {"log": "logs", "samples": "files", "exposures": "sittings"}[shape]
         return f"whole {noun} held out", _deal(recordings, owners % FOLDS)
     values = np.concatenate([references.answers(one, shape) for one in recordings])
-    words, first = (
-        "the repeats of each value held out together, within one sitting",
-        np.nan_to_num(values[:, 0]),
-    )
+    words = "the repeats of each value held out together, within one sitting"
+    first = np.nan_to_num(values[:, 0])
     if shape == "exposures":
         return words, _deal(recordings, by_value(first))
     whole = recordings[0]

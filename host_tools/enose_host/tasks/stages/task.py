@@ -8,7 +8,7 @@ from enose.types import Table
 from enose_host.data import names
 from enose_host.data.dataset import Dataset
 from enose_host.data.recording import Recording
-from enose_host.tasks.interface import Findings, Task
+from enose_host.tasks.interface import Findings, Task, shared_columns
 from enose_host.tasks.stages import logs, order
 from enose_host.tasks.stages.job import StagesJob
 from enose_host.training.job import Job
@@ -47,12 +47,9 @@ def _climate(found: Dataset, options: Table) -> list[str]:
     """By default, the temperatures and humidities that every log has. Pressure follows only the weather."""
     if named := names_in(options.get("climate")):
         return [] if named == ["none"] else named
-    shared = set.intersection(*(set(map(channel_key, one.channels)) for one in found.recordings))
-    columns = found.recordings[0].channels
+    columns = shared_columns(found.recordings)
     roles = zip(columns, names.roles(columns), strict=True)
-    return [
-        name for name, role in roles if role in ("temperature", "humidity") and channel_key(name) in shared
-    ]
+    return [name for name, role in roles if role in ("temperature", "humidity")]
 
 
 def _paths(given: str | Path | list[str | Path] | None) -> tuple[Path, ...]:
