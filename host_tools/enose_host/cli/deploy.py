@@ -19,14 +19,15 @@ if TYPE_CHECKING:
 
 def command(
     board: Annotated[
-        str | None, typer.Argument(help="A board file, or a shipped board's name. Not with --monitor.")
+        str | None, typer.Argument(metavar="BOARD", help="A board file, or a shipped board's name.")
     ] = None,
     models: options.Models = None,
     host: Annotated[
-        str | None, typer.Option(metavar="USER@HOST", help="Install there, over ssh. [default: here]")
+        str | None,
+        typer.Option(metavar="USER@HOST", help="Install on this Pi, over ssh. [default: this computer]"),
     ] = None,
     ssh_option: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Given to ssh as -o. Repeatable.")
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option for ssh, such as Port=2222.")
     ] = None,
     node: options.Node = None,
     broker: options.Broker = None,
@@ -39,21 +40,26 @@ def command(
     simulate: Annotated[bool, typer.Option("--simulate", help="Run the node on simulated chips.")] = False,
     monitor: Annotated[bool, typer.Option("--monitor", help="Install the monitor, and not a node.")] = False,
     with_broker: Annotated[
-        bool, typer.Option("--with-broker", help="With --monitor: also set up a broker with a login.")
+        bool, typer.Option("--with-broker", help="For --monitor: also set up a broker with a login.")
     ] = False,
     notify: options.Notify = None,
     webhook: options.Webhook = None,
     heartbeat: options.Heartbeat = None,
     steer: Annotated[
         list[str] | None,
-        typer.Option(metavar="NODE", help="With --monitor: give it this node's command key. Repeatable."),
+        typer.Option(
+            metavar="NODE", help="For --monitor: let the page steer this node. You can give several."
+        ),
     ] = None,
     root: Annotated[
         str, typer.Option(metavar="DIR", help="Install under this folder as if it were /, and start nothing.")
     ] = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the files, and change nothing.")] = False,
 ) -> None:
-    """Set up a Pi to run a node or the monitor, here or over ssh. Deploying again keeps what is not given."""
+    """Set up a Pi to run a node or the monitor.
+
+    Run it again to update the Pi. It keeps every setting that you do not give.
+    """
     from enose_host.deployment import earlier, installer, logins, pi
 
     root, computer = pi.checked_root(root), installer.Computer(host, ssh_option or [])

@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 def command(
     board: options.Board,
     models: options.Models = None,
-    port: Annotated[str | None, typer.Option(help="The board's serial port, or auto.")] = None,
+    port: Annotated[
+        str | None, typer.Option("--port", metavar="PORT", help="The board's serial port, or auto.")
+    ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write the tree here instead, without secrets.")
+        Path | None, typer.Option(metavar="DIR", help="Write the files here instead, without secrets.")
     ] = None,
     wifi: Annotated[
         str | None, typer.Option(metavar="SSID", help="The Wi-Fi network. Set ENOSE_WIFI_PASSWORD too.")

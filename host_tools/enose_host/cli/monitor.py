@@ -15,19 +15,28 @@ from enose_host.signals import on_termination
 
 def command(
     broker: Annotated[str, typer.Option(metavar="URL", envvar="ENOSE_BROKER", help="The nodes' broker.")],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port. 0 is any free one.")] = 8080,
-    db: Annotated[Path, typer.Option(help="The SQLite file.")] = Path("enose-monitor.db"),
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The page's port. 0 is any free one.")
+    ] = 8080,
+    db: Annotated[Path, typer.Option(metavar="FILE", help="The database.")] = Path("enose-monitor.db"),
     host: Annotated[
-        str, typer.Option(help="The page's address. Any but loopback needs ENOSE_MONITOR_PASSWORD.")
+        str,
+        typer.Option(
+            metavar="ADDRESS",
+            help="0.0.0.0 opens the page to your network, and needs ENOSE_MONITOR_PASSWORD.",
+        ),
     ] = "127.0.0.1",
     user: options.User = None,
     ca_file: Annotated[
         str | None,
-        typer.Option(metavar="FILE", envvar="ENOSE_CA_FILE", help="The CA that signed the broker, in PEM."),
+        typer.Option(metavar="FILE", envvar="ENOSE_CA_FILE", help="The certificate to trust for mqtts://."),
     ] = None,
-    certificate: Annotated[Path | None, typer.Option(help="Serve the page over HTTPS with this.")] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Serve the page over HTTPS with this certificate.")
+    ] = None,
     key: Annotated[
-        Path | None, typer.Option(help="The certificate's key, if it is in a file of its own.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The certificate's key, if it is in a file of its own."),
     ] = None,
     notify: options.Notify = None,
     remind: Annotated[

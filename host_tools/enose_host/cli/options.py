@@ -43,7 +43,7 @@ Notify = Annotated[
     typer.Option(
         metavar="URL",
         envvar="ENOSE_NOTIFY",
-        help="Send alerts here, such as ntfys://ntfy.sh/TOPIC. Repeatable.",
+        help="Send alerts here, such as ntfys://ntfy.sh/TOPIC. You can give several.",
     ),
 ]
 Webhook = Annotated[
@@ -51,7 +51,9 @@ Webhook = Annotated[
 ]
 Heartbeat = Annotated[
     str | None,
-    typer.Option(metavar="URL", envvar="ENOSE_HEARTBEAT", help="Call this each minute while all works."),
+    typer.Option(
+        metavar="URL", envvar="ENOSE_HEARTBEAT", help="Call this each minute while the monitor works."
+    ),
 ]
 
 # Of recordings and models.

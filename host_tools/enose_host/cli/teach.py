@@ -11,7 +11,7 @@ from enose_host.cli.results import words
 
 
 def command(
-    node: Annotated[str, typer.Argument(help="The node's name.")],
+    node: Annotated[str, typer.Argument(metavar="NODE", help="The node's name.")],
     label: Annotated[str, typer.Option(metavar="NAME", help="The smell. A new name adds a class.")],
     last: Annotated[
         bool, typer.Option("--last", help="Use the exposure that the node has just made.")
@@ -20,7 +20,8 @@ def command(
         str | None, typer.Option(metavar="ID", help="Which classifier, if the node runs several.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Also write the new model to this file.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="MODEL", help="Also write the new model to this file."),
     ] = None,
     trust_labels: Annotated[
         bool, typer.Option("--trust-labels", help="Accept an exposure that smells like another class.")
@@ -30,7 +31,10 @@ def command(
     ca_file: options.CaFile = None,
     timeout: options.Timeout = "20s",
 ) -> None:
-    """Teach a running node one smell: sniff it, calibrate the node's model, and send that back."""
+    """Teach a running node one smell.
+
+    The node smells it once. This command then calibrates the node's model, and sends that back.
+    """
     from enose_host.data.writer import check_label
     from enose_host.model_files import check_target
     from enose_host.remote import teaching
