@@ -38,6 +38,7 @@ def run(folder: Path, port: int, serve: bool, note: Callable[[str], None], progr
             raise EnoseError("the monitor could not reach the demo's broker")
         for member in barns:
             monitor.add_mark(member.name, "cure", member.clock.start_unix_ms, f"Cure in the {member.name}")
+            monitor.set_rules(member.name, limits={"temperature": {"high": 45}})
         for member in (bench, *barns):
             stack.enter_context(member)
         _catch_up(monitor, bench, list(barns), progress)

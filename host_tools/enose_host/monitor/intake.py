@@ -26,23 +26,24 @@ class Intake:
         self.histories, self.refills = self.store.histories, Refills(self.store)
         self.judge = Judge(self.store, self.refills, targets)
         self.pruned_ms = self.ticked_ms = 0
-        self.changed: dict[int, int] = {}  # the nodes whose state may be new, and since when
+        self.changed: set[int] = set()  # the nodes whose state may be new
 
     def take(self, arrivals: Iterable[Arrival]) -> None:
         """Store messages. They are on disk when this returns."""
         with transaction(self.db):
             self.histories.refresh()
             self.judge.load_rules()
+            now_ms = self.ticked_ms
             for arrival in arrivals:
+                now_ms = max(now_ms, arrival[2])
                 try:
                     if arrival[1]:  # an empty message only clears a retained one
                         self._take(messages.parse(*arrival))
                 except Malformed as error:
                     self.store.skip(arrival[0], error)
+            self._listen_until(now_ms)
             while self.changed:
-                node, now_ms = self.changed.popitem()
-                self._listen_until(now_ms)
-                self.judge.review(self.histories.nodes[node], now_ms)
+                self.judge.review(self.histories.nodes[self.changed.pop()], now_ms)
             self.histories.save()
 
     def _take(self, message: Message) -> None:
@@ -55,7 +56,7 @@ class Intake:
         if time_ms is not None:
             self.judge.on_record(node, message, time_ms)
         if message.kind != "reading" or not self.judge.is_calm(node):
-            self.changed[node.id] = message.arrived_ms
+            self.changed.add(node.id)
 
     def tick(self, now_ms: int) -> None:
         """Do the timed work. Call it each second while the broker is connected."""

@@ -78,6 +78,14 @@ def test_silence_raises_after_its_limit_and_clears_as_soon_as_the_node_is_heard(
     assert told(desk, "silent") == ["raised", "cleared"] and desk.get("node")["state"] == "ok"
 
 
+def test_silence_is_noticed_while_other_nodes_are_busy(desk):
+    desk.send("reading", record(0))
+    for _ in range(20):
+        desk.intake.take((f"enose/{n}/health", b"{}", desk.now + n, False) for n in (-5, 1, 3, 2))
+        desk.wait(10_000)
+    assert told(desk, "silent") == ["raised"]
+
+
 @pytest.mark.parametrize("restarted", [True, False])
 def test_the_monitors_own_absence_or_sleep_is_no_silence(desk, restarted):
     desk.send("reading", record(0))

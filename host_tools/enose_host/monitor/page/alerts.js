@@ -7,7 +7,7 @@ export const acknowledger = ({ id, acknowledged_ms }, done) =>
   acknowledged_ms === null ? button("Acknowledge", asking(done, "acknowledge", { id }, "POST")) : hint("Acknowledged");
 
 export function alertsView() {
-  const [lists, delivery, outcome] = [h("div.stack"), h("div"), h("div", { role: "status" })];
+  const [current, earlier, delivery, outcome] = [h("div"), h("div"), h("div"), h("div", { role: "status" })];
   let monitor;
   async function refresh(latest) {
     monitor = latest ?? monitor;
@@ -18,15 +18,12 @@ export function alertsView() {
     const rows = (some) =>
       some.length > 0 &&
       h(
-        "ul.rows",
+        "ul.rows.alerts",
         null,
         some.map((one) => row(one, monitor.time, () => refresh())),
       );
-    fill(
-      lists,
-      panel("Now", rows(open) || hint("None. Set limits and smells on a node's page.")),
-      past.length > 0 && panel("Earlier", rows(past)),
-    );
+    fill(current, panel("Now", rows(open) || hint("None. Set limits and smells on a node's page.")));
+    fill(earlier, past.length > 0 && panel("Earlier", rows(past)));
     fill(delivery, deliveryText(monitor.notices, test));
   }
   async function test() {
@@ -40,8 +37,9 @@ export function alertsView() {
     "div.stack",
     null,
     h("h1", null, "Alerts"),
+    current,
     panel("On your phone", h("div.stack", null, delivery, outcome)),
-    lists,
+    earlier,
   );
   return { title: "Alerts", refresh, element };
 }

@@ -5,14 +5,13 @@ import { api, button, fill, h, hint, nodeLink, recalled, remember } from "./dom.
 import {
   DAY,
   PHASES,
+  climate,
   count,
   hasRules,
   headlines,
   isCharted,
-  isNumber,
   isUnheard,
   lost,
-  number,
   presence,
   standing,
   tone,
@@ -45,14 +44,6 @@ export function facts(node, now) {
     node.backlog >= LEAST_BACKLOG && h("span", null, `${node.backlog.toLocaleString()} waiting to be sent`),
     isLive && climate(node).length > 0 && h("span", null, climate(node).join(", ")),
   );
-}
-
-function climate({ reading, status }) {
-  const [units, values] = [Object.entries(status.units ?? {}), reading?.values ?? {}];
-  return ["°C", "%"].flatMap((wanted) => {
-    const [name] = units.find(([name, unit]) => unit === wanted && isNumber(values[name])) ?? [];
-    return name ? number(Math.round(values[name])) + (wanted === "%" ? "% RH" : " °C") : [];
-  });
 }
 
 export const valueBox = ([value, caption]) => h("div.value", null, h("strong", null, value), h("span", null, caption));

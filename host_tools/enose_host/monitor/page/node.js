@@ -52,16 +52,16 @@ export function nodeView(name) {
   const columns = h(
     "div.columns",
     { hidden: true },
+    h("div.stack", null, history, panel("Alert me when", rules, done), steerPanel),
     h(
       "div.stack",
       null,
-      history,
-      steerPanel,
       panel("Notes and labels", marks, adders),
       panel("Download", exports),
+      panel("Health", health),
       bootPanel,
+      placePanel,
     ),
-    h("div.stack", null, panel("Alert me when", rules, done), panel("Health", health), placePanel),
   );
 
   function showSpan() {

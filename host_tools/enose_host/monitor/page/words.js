@@ -93,13 +93,24 @@ export const outputsOf = (node) => node.models.flatMap((model) => model.outputs)
 // A title in the middle of a phrase. Names such as "TVC" keep their capitals.
 const lower = (title) => title.replace(/^\p{Lu}(?=\p{Ll})/u, (letter) => letter.toLowerCase());
 
-// One [value, caption] for each model that the node runs.
+export function climate({ reading, status }) {
+  const [units, values] = [Object.entries(status.units ?? {}), reading?.values ?? {}];
+  return ["°C", "%"].flatMap((wanted) => {
+    const [name] = units.find(([name, unit]) => unit === wanted && isNumber(values[name])) ?? [];
+    return name ? number(Math.round(values[name])) + (wanted === "%" ? "% RH" : " °C") : [];
+  });
+}
+
+// One [value, caption] for each model that the node runs. With no model, the value is the temperature.
 export function headlines({ models, readings, reading, status }) {
   const isOld = ({ result }) =>
     result?.boot != null && ![status.boot ?? result.boot, reading?.boot].includes(result.boot);
   if (models.length)
     return models.map((one) => headline(isOld(one) ? { ...one, result: null } : one, models.length > 1));
-  return [["–", !readings ? "no readings yet" : status.model === null ? "no model" : "no result yet"]];
+  const hasNone = status.model === null || Array.isArray(status.models);
+  return [
+    [climate({ reading, status })[0] ?? "–", !readings ? "no readings yet" : hasNone ? "no model" : "no result yet"],
+  ];
 }
 
 // The value is the model's first output. The caption names it, then the true flags, then the other outputs.
