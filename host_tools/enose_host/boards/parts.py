@@ -117,12 +117,8 @@ BME = address(0x76, 0x77) | heater.FIELDS
 CORRECTION: Fields = {"temperature": (CELSIUS, 25), "humidity": (Measured("%", 0, 100), 50)}
 EACH_SECOND = {"usual_every_ms": 1000}
 ESTIMATES = {"tvoc": "ppb", "eco2": "ppm"}
-RAW_AND_ESTIMATES = (
-    "smell",
-    "smell",
-    "other",
-    "other",
-)  # the estimates follow a baseline that the chip moves
+# The estimates are not smells, because the chip moves their baseline by itself.
+RAW_AND_ESTIMATES = ("smell", "smell", "other", "other")
 GROVE = dict.fromkeys(("gm102b", "gm302b", "gm502b", "gm702b"), "V")
 PROBE: Fields = {"id": (matching("28-[0-9a-f]{12}", 'an id such as "28-0123456789ab"'), None)}
 

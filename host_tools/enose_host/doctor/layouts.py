@@ -78,9 +78,7 @@ def _plain(lines: list[bytes], times_s: list[float]) -> Layout | None:
 
 
 def _split(lines: list[bytes], separator: str) -> tuple[str, list[int], list[list[bytes]]] | None:
-    rows = {
-        index: _fields(line, separator) for index, line in enumerate(lines) if index
-    }  # the first may be cut
+    rows = {i: _fields(line, separator) for i, line in enumerate(lines) if i}  # the first may be cut
     rows = {i: row for i, row in rows.items() if any(map(is_value, row)) and not _is_remark(lines[i])}
     places = list(rows)[-REPEATS:]
     if len(places) < REPEATS or len({len(rows[i]) for i in places}) > 1 or len(rows[places[0]]) > MAX_COLUMNS:

@@ -82,11 +82,7 @@ class Chip(Twin):
         return body + b"\r\n"
 
     def measure(self) -> dict[str, str]:
-        now_ms, gases, climate = (
-            self.rig.clock.uptime_ms(),
-            self.rig.gases(),
-            self.rig.climate(),
-        )
+        now_ms, gases, climate = self.rig.clock.uptime_ms(), self.rig.gases(), self.rig.climate()
         left, self.at_ms = exp((self.at_ms - now_ms) / LAG_MS), now_ms
         total = 2 + sum(gases)  # the gases compete for a fixed supply of charge
         shares = [gas / total for gas in gases]
