@@ -62,6 +62,10 @@ class Book:
     def of(self, node: int) -> dict[Key, Alert]:
         return self.open.setdefault(node, {})
 
+    def is_empty(self, node: int) -> bool:
+        """Whether a node has no open alert, and no condition that may become one."""
+        return not (self.open.get(node) or self.doubts.get(node))
+
     def judge(
         self,
         node: Owner,
@@ -76,9 +80,9 @@ class Book:
 
         `clock` has the unit of `holds`, which are the kind's unless they are given.
         """
-        raised, doubts = self.of(node.id), self.doubts.setdefault(node.id, {})
-        if not (found or raised or doubts):
+        if not found and self.is_empty(node.id):
             return
+        raised, doubts = self.of(node.id), self.doubts.setdefault(node.id, {})
         known = {key for key in (*raised, *doubts) if key[:2] == about[:2]}
         for key in sorted(known | {about._replace(subject=subject) for subject in found}):
             finding, alert = found.get(key.subject), raised.get(key)

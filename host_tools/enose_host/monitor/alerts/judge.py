@@ -90,7 +90,7 @@ class Judge:
             self.book.doubts.pop(node.id, None)
         else:
             remarks = self._presence(node, own, now_ms)
-            for gauge in self._gauges(node, own):
+            for gauge in [] if self.book.is_empty(node.id) else self._gauges(node, own):
                 self.limits.judge(node, gauge, self._recent(node), now_ms, now_ms)
             remarks += [{"kind": "problem", "text": text} for text in self.health.judge(node, now_ms)]
             troubles = dumps(sorted([*self._troubles(node), *remarks], key=lambda one: RANKS[one["kind"]]))
@@ -100,7 +100,7 @@ class Judge:
 
     def is_calm(self, node: KnownNode) -> bool:
         """Whether a node had no trouble at its last review, and has had none since."""
-        return node.troubles == "[]" and not self.book.doubts.get(node.id) and not self.book.of(node.id)
+        return node.troubles == "[]" and self.book.is_empty(node.id)
 
     def _recent(self, node: KnownNode) -> Recent:
         return self.recent.get(node.id) or self.recent.setdefault(node.id, Recent(node))

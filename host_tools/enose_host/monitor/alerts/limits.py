@@ -41,12 +41,19 @@ class Gauge(NamedTuple):
 
     def past(self, value: float, raised: set[str]) -> dict[str, Finding]:
         """Return the side that a value is past. A side that is `raised` reaches inward by the margin."""
-        low, high, margin = self.limit.low, self.limit.high, self.limit.margin_or_usual()
-        now = f"and is {self.words(value)}"
+        low, high, margin = self.limit.low, self.limit.high, self.limit.margin_or_usual() if raised else 0
         if high is not None and value > (high - margin if "high" in raised else high):
-            return {"high": Finding(f"{self.title} rose above {self.words(high)}, {now}", value)}
+            return {
+                "high": Finding(
+                    f"{self.title} rose above {self.words(high)}, and is {self.words(value)}", value
+                )
+            }
         if low is not None and value < (low + margin if "low" in raised else low):
-            return {"low": Finding(f"{self.title} fell below {self.words(low)}, {now}", value)}
+            return {
+                "low": Finding(
+                    f"{self.title} fell below {self.words(low)}, and is {self.words(value)}", value
+                )
+            }
         return {}
 
     def hold(self, record: Table) -> int:
@@ -93,6 +100,8 @@ class Limits:
         if not (sample := gauge.sample(node, recent)):
             return
         value, hold = number(sample.value), gauge.hold(sample.record)
+        if self.book.is_empty(node.id) and not gauge.past(value, set()):
+            return
         clock = recent.counts[gauge.about.source] if gauge.counts_results else recent.now(now_ms)
         raised = {key.subject for key in self.book.of(node.id) if key[:2] == gauge.about[:2]}
         back = Finding(f"{gauge.title} is back at {gauge.words(value)}", value) if raised else None
