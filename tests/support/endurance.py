@@ -34,21 +34,40 @@ wifi.Wifi.poll = poll_with_frequent_time
 time.speed = 100
 import main
 """
-# Each lap has a spell without Wi-Fi and one without an ADC. The heap is read at its end, when all is well.
+# Each lap has a spell without an ADC and one without Wi-Fi, which is far longer in every seventh lap.
+# The heap is read at the end of each lap, when all is well.
 SOAK = """
 import select
+from array import array
 from enose import boot
 assemble, sleep_ms, heap, node = boot.assemble, time.sleep_ms, [0] * LAPS, None
+
+def looped(measure, kind, width):
+    "The simulator costs more than the node. So its values of one cycle are kept, and then played again."
+    values, count = array(kind, bytes(4 * width * 360)), [0]
+    def play():
+        at, count[0] = count[0] % 360 * width, count[0] + 1
+        if count[0] <= 360:
+            values[at : at + width] = array(kind, measure() if width > 1 else [measure()])
+        return values[at : at + width] if width > 1 else values[at]
+    return play
+
+for twin in machine.simulated.sensors.values():
+    if "adc" in twin.spec:
+        twin.volts = looped(twin.volts, "f", 1)
+    else:
+        twin.measure = looped(twin.measure, "i", 3)
 
 def kept(*arguments):
     global node
     node = assemble(*arguments)
+    node.port.prepare_radio_reset = lambda: False  # so that one boot lasts through every outage
     return node
 
 def patient_sleep_ms(ms):
     "Time flies, but not while the broker or the time server is about to answer."
     link = node and node.link.transport
-    if link and ms >= 20 and link.connected and link.awaited:
+    if link and ms >= 20 and link.connected and (link.awaited):
         poller = select.poll()
         poller.register(link.sock, select.POLLIN)
         poller.poll(1000)
@@ -62,7 +81,9 @@ def each_second():
         network.WLAN.state = 0
         if node.link.transport.sock:
             node.link.transport.stream = open("main.py", "rb")  # the connection turns to noise
-    network.WLAN.in_range = not 3 <= part < 8
+    network.WLAN.in_range = not 3 <= part < (19 if lap % 7 == 3 else 8)
+    if GARBAGE_BYTES:
+        gc.threshold(GARBAGE_BYTES)
     if lap and not heap[lap - 1] and not node.link.busy() and not node.outbox.held:
         gc.collect()
         heap[lap - 1] = gc.mem_alloc()
@@ -99,10 +120,10 @@ def fault_run(folder, count, seed, debian=False, long_absence_s=0):
         return FaultRun(folder, command, seed, debian).run(count, long_absence_s)
 
 
-def soak(folder, laps, lap_ms, heap="256k"):
+def soak(folder, laps, lap_ms, heap="256k", garbage_bytes=0, micropython=None):
     """Returns the heap after each lap, the last health, and how many records were `made` and `heard`.
 
-    The ticks wrap nine tenths of the way through.
+    The ticks wrap nine tenths of the way through. With `garbage_bytes`, garbage is collected that seldom.
     """
     start_ms = (TICKS_PERIOD_MS - laps * lap_ms * 9 // 10) % TICKS_PERIOD_MS
     settings = "allow_anonymous true\nset_tcp_nodelay true"
@@ -110,8 +131,9 @@ def soak(folder, laps, lap_ms, heap="256k"):
         tree = flash_to(folder / "tree", board_file(folder, clock.port), "--broker", broker.url)
         listener, heard = broker.listen("enose/+/reading"), {}
         listener.client.on_message = lambda _client, _data, message: _note(heard, message)
-        script = f"LAPS, LAP_MS, START_MS = {laps}, {lap_ms}, {start_ms}\n{SOAK}"
-        found = last_json(on_unix(tree, script, heap), timeout=None)
+        script = f"LAPS, LAP_MS, START_MS, GARBAGE_BYTES = {laps, lap_ms, start_ms, garbage_bytes}\n{SOAK}"
+        packaged, *words = on_unix(tree, script, heap)
+        found = last_json([micropython or packaged, *words], timeout=None)
         health = found["health"]
         wait_for(
             lambda: len(heard) >= found["made"] - health["dropped"] - health["backlog"], what="the readings"
