@@ -1,7 +1,6 @@
-"""`barn` beside `paper-barn`: on simulated cures, on real roadside sensors, and for speed."""
+"""`barn` beside `paper-barn`: on simulated cures, and on real roadside sensors."""
 
 import argparse
-import tempfile
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,7 +10,6 @@ import pandas as pd
 from sklearn.decomposition import PCA, FastICA
 
 import datasets
-import measure
 from enose.model.file import Model
 from enose_host.data.names import climate_channels
 from enose_host.data.reader import read
@@ -104,34 +102,13 @@ def roadside(data: Path) -> None:
             print(f"| {type(peer).__name__} of the {name} columns, best of 2 components | {best:.3f} |")
 
 
-def speed(folder: Path) -> None:
-    print("\n| Log | Recipe | `train` | `predict --json` |\n| --- | --- | --- | --- |")
-    model, smoky = folder / "model.enose", ["--interference-every", "6h"]
-    cases = [("cycle", "barn", smoky), ("continuous", "barn", smoky), ("continuous", "barn", [])]
-    for layout, recipe, options in [*cases, ("cycle", "paper-barn", smoky)]:
-        for days in (7, 70):
-            log = simulate(FIRST_RIG, days=days, **BARN_PI | {"layout": layout}).write(folder / "log.csv")
-            commands = (
-                ["train", log, "-o", model, "--recipe", recipe, *options],
-                ["predict", model, log, "--json"],
-            )
-            taken = [
-                "{:.2f} s, {:.0f} MB".format(*measure.command([*measure.ENOSE, *c], 2)) for c in commands
-            ]
-            what = f"{recipe}{'' if options else ', no smoke'}"
-            print(f"| {layout}, {days * 2880:,} rows | {what} | {' | '.join(taken)} |", flush=True)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["cures", "roadside", "speed"])
+    parser.add_argument("part", choices=["cures", "roadside"])
     parser.add_argument("--rigs", type=int, default=20)
     datasets.add_data_option(parser)
     chosen = parser.parse_args()
     if chosen.part == "cures":
         cures(chosen.rigs)
-    elif chosen.part == "roadside":
-        roadside(chosen.data)
     else:
-        with tempfile.TemporaryDirectory() as temporary:
-            speed(Path(temporary))
+        roadside(chosen.data)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from enose_host import boards
 from enose_host.data import dataset, settings
+from enose_host.data.names import climate_channels
 from enose_host.data.recording import Recording
 from enose_host.simulation.recordings import simulate
 from enose_host.simulation.smells import SMELLS
@@ -26,28 +27,33 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, default=default, help="the folder of public recordings")
 
 
+def _selected(found: dataset.Dataset) -> list[Recording]:
+    """The climate stays in `other_numbers`, for the leak controls."""
+    return [one.keeping(climate_channels(one.channels)).select(found.channels) for one in found.recordings]
+
+
 @cache
 def smellnet(data: Path, part: str) -> list[Recording]:
     """Feng et al., arXiv:2506.00239. `part` is offline_training, offline_testing or online_nuts."""
-    return dataset.load([data / "smellnet" / part], SMELLNET_GASES).selected()
+    return _selected(dataset.load([data / "smellnet" / part], SMELLNET_GASES))
 
 
 @cache
 def coffee(data: Path) -> list[Recording]:
     """Rodriguez, Duran and Reyes, Sensors 10(1):36, 2010."""
-    return dataset.load([data / "coffee"]).selected()
+    return _selected(dataset.load([data / "coffee"]))
 
 
 @cache
 def ai_nose(data: Path, place: str) -> list[Recording]:
     """Shawn Hymel, ai-nose, 2022. `place` is kitchen, office or outdoors."""
-    return dataset.load([data / "ai-nose" / place], AI_NOSE_GASES).selected()
+    return _selected(dataset.load([data / "ai-nose" / place], AI_NOSE_GASES))
 
 
 def with_settings(data: Path, name: str) -> list[Recording]:
     """Read a set with its settings file."""
     given = settings.load(Path(__file__).with_name("formats") / f"{name}.toml")
-    return dataset.load([data / name], settings=given).selected()
+    return _selected(dataset.load([data / name], settings=given))
 
 
 @cache
@@ -59,7 +65,7 @@ def home(data: Path) -> list[Recording]:
 @cache
 def drift(data: Path, batch: int) -> list[Recording]:
     """Vergara et al., Sens. Actuators B 166:320, 2012. Each exposure is one row of 128 features."""
-    return dataset.load([data / "drift" / f"batch{batch}.dat"]).selected()
+    return _selected(dataset.load([data / "drift" / f"batch{batch}.dat"]))
 
 
 @cache
@@ -90,4 +96,4 @@ def simulated(board: str, day: int, each: int) -> list[Recording]:
     """Simulated: the seven built-in smells and 43 made-up ones, on a shipped board."""
     with tempfile.TemporaryDirectory() as folder:
         simulate(boards.load(board), Path(folder), [*SMELLS, *(f"smell{n}" for n in range(43))], each, day)
-        return dataset.load([Path(folder)]).selected()
+        return _selected(dataset.load([Path(folder)]))

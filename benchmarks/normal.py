@@ -1,7 +1,6 @@
-"""`normal` beside an isolation forest: on simulated cures, on spoiling beef, on exposures, and for speed."""
+"""`normal` beside an isolation forest: on simulated cures, on spoiling beef, and on exposures."""
 
 import argparse
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 
 import datasets
 import enose_host
-import measure
 from enose_host.data.recording import Recording
 from enose_host.simulation.cure import BARN_PI, Cure, simulate
 from enose_host.simulation.cure.faults import FAULTS
@@ -126,30 +124,14 @@ def exposures(data: Path) -> None:
         row(f"{name}: isolation forest", peer)
 
 
-def speed(folder: Path) -> None:
-    print("| Log | `train` | `predict --json` |\n| --- | --- | --- |")
-    model = folder / "model.enose"
-    for layout in ("cycle", "continuous"):
-        for days in (7, 70):
-            log = simulate(FIRST_RIG, days=days, **BARN_PI | {"layout": layout}).write(folder / "log.csv")
-            commands = (["train", log, "-o", model, "--recipe", "normal"], ["predict", model, log, "--json"])
-            taken = [
-                "{:.2f} s, {:.0f} MB".format(*measure.command([*measure.ENOSE, *c], 2)) for c in commands
-            ]
-            print(f"| {layout}, {days * 2880:,} rows | {' | '.join(taken)} |", flush=True)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["cures", "beef", "exposures", "speed"])
+    parser.add_argument("part", choices=["cures", "beef", "exposures"])
     parser.add_argument("--rigs", type=int, default=48)
     parser.add_argument("--first-rig", type=int, default=FIRST_RIG)
     datasets.add_data_option(parser)
     chosen = parser.parse_args()
     if chosen.part == "cures":
         cures(chosen.first_rig, chosen.rigs)
-    elif chosen.part == "speed":
-        with tempfile.TemporaryDirectory() as temporary:
-            speed(Path(temporary))
     else:
         {"beef": beef, "exposures": exposures}[chosen.part](chosen.data)

@@ -1,19 +1,16 @@
 """Errors and coverage of the recipe `quantity` on public recordings, beside four plain models.
 
 With --select, each set is scored with the recipe's constants that did best on the other sets.
-With --speed, it times training and prediction on simulated logs.
 """
 
 import argparse
 import itertools
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import lfilter
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import RandomForestRegressor
@@ -23,7 +20,6 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVR
 
 import datasets
-import enose_host
 from enose_host.api.fitting import Request
 from enose_host.data import dataset
 from enose_host.data.recording import Array, Recording
@@ -173,37 +169,10 @@ def accuracy(data: Path, select: bool, board: str | None) -> None:
             print(*task, f"{one[best].error:.3g} {ratios[task][best]:.2f} {one[best].coverage[wide]:.0%}")
 
 
-def simulated_log(rows: int) -> Recording:
-    """Eight slow sensors at 1 Hz, with one reference value a minute."""
-    rng = np.random.default_rng(0)
-    ppm = np.repeat(rng.uniform(0, 100, rows // 120 + 1), 120)[:rows]
-    sensors = [lfilter([1 / lag], [1, 1 / lag - 1], np.sqrt(ppm)) for lag in range(10, 50, 5)]
-    known = np.where(np.arange(rows) % 60 == 0, ppm, np.nan)
-    values = np.c_[5 + np.transpose(sensors) + rng.normal(0, 0.02, (rows, 8)), known]
-    return Recording(
-        "simulated", (*(f"mq{n}" for n in range(8)), "ppm"), values, time_s=np.arange(float(rows))
-    )
-
-
-def speed() -> None:
-    for days in (1, 7, 14):
-        log, start = simulated_log(days * 86_400), time.process_time()
-        model = enose_host.train(log, target="ppm")
-        print(
-            f"{days} days, {len(log.values):,} rows: trains in {time.process_time() - start:.1f} CPU seconds"
-        )
-    start = time.process_time()
-    count = sum(1 for _ in model.lines([log.take(slice(20_000))]))
-    print(
-        f"One row: {1e6 * (time.process_time() - start) / count:.0f} µs. The model: {len(model.data):,} bytes"
-    )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     datasets.add_data_option(parser)
     parser.add_argument("--select", action="store_true")
-    parser.add_argument("--speed", action="store_true")
     parser.add_argument("--board", help="fit each model to this board")
     given = parser.parse_args()
-    speed() if given.speed else accuracy(given.data, given.select, given.board)
+    accuracy(given.data, given.select, given.board)

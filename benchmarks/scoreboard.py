@@ -23,15 +23,16 @@ OURS = [
     "Truth listed",
     "Candidates",
     "Confidence",
+    "Leaks",
 ]
 CLASS_COUNTS = (2, 3, 10, 40)
 
 
-def _cells(ours, errors):
+def _cells(ours):
     shares = percent(*(ours[key] for key in ("right", "wrong", "covered")))
     return [
         *percent(ours["best"]),
-        f"{errors:.2f}",
+        f"{ours['errors']:.2f}",
         *shares,
         f"{ours['candidates']:.1f}",
         *percent(ours["confidence"]),
@@ -39,13 +40,16 @@ def _cells(ours, errors):
 
 
 def _rows(scorer, recipe, tasks, each=0):
-    found, errors = [], []
+    sound = []
     for name, task in tasks.items():
-        found.append(scorer.ours(task, recipe, each))
-        errors.append(scorer.errors(task, found[-1], each))
-        yield [name, *percent(*scorer.peers(task, each)), *_cells(found[-1], errors[-1])]
-    mean = {key: np.mean([one[key] for one in found]) for key in found[0]}
-    yield ["Mean", *[""] * len(PEERS), *_cells(mean, np.mean(errors))]
+        ours, leaks = scorer.ours(task, recipe, each), scorer.leaks(task, each)
+        ours["errors"] = scorer.errors(task, ours, each)
+        yield [name, *percent(*scorer.peers(task, each)), *_cells(ours), ", ".join(leaks)]
+        if not leaks:
+            sound.append(ours)
+    if len(sound) > 1:
+        mean = {key: np.mean([one[key] for one in sound]) for key in sound[0]}
+        yield ["Mean of those without a leak", *[""] * len(PEERS), *_cells(mean), ""]
 
 
 def days(scorer, recipe):

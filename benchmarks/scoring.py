@@ -7,9 +7,11 @@ from joblib import Memory
 
 import peers
 import splits
-from enose_host.data import in_turn
+from enose_host.data import folds, in_turn
+from enose_host.data.names import climate_channels
 from enose_host.data.prediction import Judge
 from enose_host.methods.auto.calibration import calibrate
+from enose_host.tasks.classifier import leaks
 from enose_host.training.job import Job
 from enose_host.training.train import train
 
@@ -69,6 +71,16 @@ class Scorer:
                 test = thinned(one.test, most_tests) if most_tests else one.test
                 found.append(figures(calibrate(model, one.examples, Job()) if each else model, test))
         return dict(zip(FIGURES, np.mean(found, axis=0), strict=True))
+
+    def leaks(self, task, each=0):
+        """The leak controls of `enose evaluate` that flag any split of the task."""
+        found = set()
+        for one in (versions[0] for versions in self.drawn(task, each)):
+            every = one.training + one.examples + one.test
+            whole = [r.select([*r.channels, *climate_channels([*r.other_numbers])]) for r in every]
+            parts = folds.given(every, len(every) - len(one.test)).folds
+            found |= {control.name for control in leaks.controls(whole, every, parts, 0) if control.leaks}
+        return sorted(found)
 
     def errors(self, task, ours, each=0):
         """Our errors, as a share of the best peer's."""

@@ -1,7 +1,6 @@
-"""`stages` beside a forest on single rows and the clock: on beef, on simulated cures, and for speed."""
+"""`stages` beside a forest on single rows and the clock: on beef, and on simulated cures."""
 
 import argparse
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import numpy as np
 
 import datasets
 import enose_host
-import measure
 from enose_host.data.recording import Recording
 from enose_host.simulation.cure import BARN_PI, simulate
 from enose_host.tasks.stages.scores import SPEEDS
@@ -99,26 +97,13 @@ def _with_mishaps(log: Recording, before: Recording) -> dict[str, Recording]:
     return found
 
 
-def speed(folder: Path) -> None:
-    print("| Log | `train` | `predict --json` |\n| --- | --- | --- |")
-    model, log = folder / "model.enose", folder / "log.csv"
-    for period_s in (30, 3, 1):
-        simulate(FIRST_RIG, **BARN_PI | {"period_s": period_s}).write(log, labelled=True)
-        commands = (["train", log, "-o", model, "--recipe", "stages"], ["predict", model, log, "--json"])
-        taken = ["{:.1f} s, {:.0f} MB".format(*measure.command([*measure.ENOSE, *c], 1)) for c in commands]
-        print(f"| A week of {7 * 86_400 // period_s:,} rows | {' | '.join(taken)} |", flush=True)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["beef", "cures", "mishaps", "speed"])
+    parser.add_argument("part", choices=["beef", "cures", "mishaps"])
     parser.add_argument("--rigs", type=int, default=15)
     datasets.add_data_option(parser)
     chosen = parser.parse_args()
     if chosen.part == "beef":
         beef(chosen.data)
-    elif chosen.part == "speed":
-        with tempfile.TemporaryDirectory() as temporary:
-            speed(Path(temporary))
     else:
         {"cures": cures, "mishaps": mishaps}[chosen.part](chosen.rigs)
