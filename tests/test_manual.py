@@ -14,7 +14,7 @@ import typer
 
 from enose_host import boards, load, shipped
 from enose_host.cli import COMMANDS, build_app
-from support import ROOT, enose
+from support import ROOT, enose, forked
 
 PAGES = sorted(str(path.relative_to(ROOT)) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 # These need a rig, another computer or a broker, so they are only parsed.
@@ -100,6 +100,8 @@ def test_a_researcher_gets_a_score_a_report_and_a_model(tmp_path):
 
 def run(line, folder):
     """Return what a command prints. A node that would run for ever is stopped after its first line."""
+    if line.split()[1] in forked.COMMANDS and re.fullmatch(r"[\w ,./-]+", line):  # it needs no shell
+        return enose(*line.split()[1:], cwd=folder).stdout
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "HOME": str(folder)}
     endless = line.startswith("enose run") and "--simulate" in line
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

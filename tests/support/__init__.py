@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from support import forked
+
 ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".tools"
 ENOSE = [sys.executable, "-m", "enose_host"]
@@ -16,9 +18,11 @@ ENOSE = [sys.executable, "-m", "enose_host"]
 
 def enose(*args, ok=True, timeout=300, **options):
     """Run the command line. It must succeed, or fail if not `ok`, and never show a traceback."""
-    done = subprocess.run(
-        [*ENOSE, *map(str, args)], capture_output=True, text=True, timeout=timeout, **options
-    )
+    words = list(map(str, args))
+    if words[0] in forked.COMMANDS and options.keys() <= {"cwd"}:
+        done = forked.run(words, timeout, **options)
+    else:
+        done = subprocess.run([*ENOSE, *words], capture_output=True, text=True, timeout=timeout, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done

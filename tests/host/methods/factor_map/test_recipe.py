@@ -95,16 +95,11 @@ def test_opposite_differences_cancel_only_in_the_signed_mean():
 @pytest.mark.parametrize("each", [1, 6])
 def test_awkward_data_trains_and_reports(change, each):
     training, test = ([*map(AWKWARD[change], sniffs(["fast", "sweet"], each, seed))] for seed in (0, 1))
-    assert share(fit(training), test, "best") == 1
+    model = fit(training)
+    assert share(model, test, "best") == 1
     if each == 1:
-        assert (
-            len(
-                RECIPE.method.analyse(
-                    [Trial(training, test, fit(training))], RECIPE.settings, Job()
-                ).sections()
-            )
-            == 3
-        )
+        found = RECIPE.method.analyse([Trial(training, test, model)], RECIPE.settings, Job())
+        assert len(found.sections()) == 3
 
 
 def test_a_glitch_in_one_training_recording_spoils_nothing():
