@@ -16,6 +16,18 @@ def statistics(exposures: Sequence[Recording]) -> Array:
     """
     relative = all(len(one.baseline) for one in exposures)
     blocks = (one.exposure - one.baseline.mean(axis=0) if relative else one.exposure for one in exposures)
-    return np.array(
-        [np.r_[b.mean(0), b.std(0), b.min(0), b.max(0), b[-1] - b[0], b.max(0) - b[0]] for b in blocks]
-    )
+    return np.array([_of_rows(rows) for rows in blocks]).reshape(len(exposures), -1)
+
+
+def _of_rows(rows: Array) -> list[Array]:
+    if len(rows) == 1:  # a table may hold many thousands of such samples
+        return [rows[0], 0 * rows[0], rows[0], rows[0], 0 * rows[0], 0 * rows[0]]
+    highest = rows.max(axis=0)
+    return [
+        rows.mean(axis=0),
+        rows.std(axis=0),
+        rows.min(axis=0),
+        highest,
+        rows[-1] - rows[0],
+        highest - rows[0],
+    ]

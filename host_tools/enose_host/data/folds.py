@@ -118,7 +118,7 @@ def originals(recordings: Sequence[Recording]) -> list[int]:
     first: dict[object, int] = {}
     keys = (
         (one.label, sha256(one.exposure.tobytes()).digest())
-        if len(one.exposure) == 1 or np.ptp(one.exposure, axis=0).any()
+        if len(one.exposure) == 1 or np.any(one.exposure[1:] != one.exposure[:-1])
         else (one.source,)
         for one in recordings
     )

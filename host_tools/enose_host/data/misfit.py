@@ -5,6 +5,7 @@ times, or turns it round. Only the second is a misfit.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,19 +81,12 @@ def cause(recording: Recording, trained: Table | None, is_log: bool) -> str | No
     return next(filter(None, causes), None)
 
 
-def _places(channels: Sequence[str]) -> list[int]:
+@lru_cache(16)
+def _places(channels: tuple[str, ...]) -> list[int]:
     count = len(channels)
     spread = np.linspace(0, count - 1, min(count, MAX_CHANNELS)).round().astype(int).tolist()
-    return sorted(
-        {
-            *spread,
-            *(
-                place
-                for place, kind in enumerate(roles(channels[-3:]), count - min(3, count))
-                if kind in CLIMATE
-            ),
-        }
-    )
+    last_kinds = enumerate(roles(channels[-3:]), count - min(3, count))
+    return sorted({*spread, *(place for place, kind in last_kinds if kind in CLIMATE)})
 
 
 def _quantiles(column: Array, if_empty: float = 0.0) -> list[float]:

@@ -79,12 +79,17 @@ class Numbers:
             ) from None
 
 
-def blank_faults(values: Array, missing: Sequence[float]) -> float | None:
-    """Set a column's fault codes, and the `missing` values, to NaN. Return a code that was only inferred.
+def blank_faults(columns: Array, missing: Sequence[float]) -> set[float]:
+    """Set fault codes and `missing` values to NaN, in (columns, rows). Return the codes that were inferred.
 
     A code such as -200 is inferred where no other reading comes near it.
     """
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    lows, highs = (end.reduce(columns, axis=1).tolist() for end in (np.fmin, np.fmax))
+    found = (_blank(*one, missing) for one in zip(columns, lows, highs, strict=True))
+    return set(filter(None, found))
+
+
+def _blank(values: Array, low: float, high: float, missing: Sequence[float]) -> float | None:
     if low < -LARGEST or high > LARGEST:
         values[np.abs(values) > LARGEST] = np.nan
     for code in (OVERFLOW, *missing):
@@ -92,7 +97,7 @@ def blank_faults(values: Array, missing: Sequence[float]) -> float | None:
             values[values == code] = np.nan
     if low in FAULT_CODES and low not in missing and not np.any((values > low) & (values < low / 4)):
         values[values == low] = np.nan
-        return float(low)
+        return low
     return None
 
 

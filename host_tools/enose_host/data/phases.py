@@ -21,7 +21,6 @@ END = {"end", "ended", "stop", "stopped", "finish", "finished", "done", "complet
 CYCLE = {"cycle", "ciclo", "run", "trial", "measurement"}
 FILLER = {"phase", "of", "de", "the", "no", "new", "now"}
 MIN_SAMPLE_ROWS = 3  # lines that come more often than this only count the rows
-Marker = tuple[int, str]  # the row after the line, and the phase that starts there
 
 
 def from_column(table: DataTable, name: str, markers: tuple[str, ...]) -> Array | None:

@@ -243,7 +243,7 @@ def _check_texts(table: DataTable, columns: dict[str, Column], channels: list[st
 def _values(table: DataTable, channels: list[str], settings: ReadSettings) -> Array:
     """Return the readings as (rows, channels), with NaN for each fault code."""
     values = table.stacked(channels)
-    codes = {blank_faults(column, settings.missing) for column in values} - {None}
+    codes = blank_faults(values, settings.missing)
     table.notes += [f"{code:g} is far below all other values, and is taken as missing" for code in codes]
     return values.T
 

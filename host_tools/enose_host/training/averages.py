@@ -15,6 +15,7 @@ from enose_host.data.recording import Array, Recording
 
 UNTIMED_ROW_MS = 1000
 KNEE = 0.1  # of a channel's usual size; a level is a logarithm above this, and linear below it
+LINEAR_KNEE = 100  # this leaves a channel linear, as a climate channel should be
 
 
 def usual_row_ms(logs: Sequence[Recording]) -> int:
@@ -35,7 +36,7 @@ def fit_stage(
 ) -> Table:
     """Return a stage whose levels have a mean of 0 and a deviation of 1 in these logs.
 
-    A knee of 100 leaves a channel linear. `relative` marks the channels that have their baseline subtracted.
+    `relative` marks the channels that have their baseline subtracted.
     """
     values = np.ma.masked_invalid(np.concatenate([log.values for log in logs]))
     size = np.abs(values).mean(axis=0).filled(0)

@@ -32,8 +32,8 @@ def read(file: Block) -> DataTable | None:
         return None
     collector = Collector(replace(named, numeric=list(map(is_number, first)), sample=[first]), ",")
     _bytes_read += len(body)
-    parse = quick.parser(collector, _bytes_read)
-    return collector.table() if parse and quick.add(Block(2, body), parse, collector) else None
+    parse = quick.plain_parser(collector, _bytes_read)
+    return collector.table() if quick.add(Block(2, body), parse, collector) else None
 
 
 @lru_cache(16)

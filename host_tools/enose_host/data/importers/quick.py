@@ -3,17 +3,17 @@
 import io
 import re
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 
 from enose_host.data.arrays import Array
 from enose_host.data.importers.rows import Collector
-from enose_host.data.importers.text import Block
+from enose_host.data.importers.text import Block, count
 from enose_host.data.names import role
 
 LARGE_BYTES = 4 << 20  # below this, loading pyarrow takes longer than it saves
-CHUNK_BYTES = 1 << 21  # what one thread of pyarrow parses
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?")
 Parser = Callable[[bytes], list[Array]]  # raises ValueError for a block with any flaw
 
@@ -25,6 +25,12 @@ def parser(collector: Collector, file_bytes: int) -> Parser | None:
     if file_bytes > LARGE_BYTES and collector.separator != " " and find_spec("pyarrow"):
         return _arrow_parser(collector)
     return _numpy_parser(collector) if collector.numbers.decimal == "." else None
+
+
+def plain_parser(collector: Collector, bytes_read: int) -> Parser:
+    """Return the fastest parser for small files with commas and no quotes, once so many bytes were read."""
+    is_worth_loading = bytes_read > LARGE_BYTES and find_spec("pyarrow")
+    return partial(_by_cells, collector.numeric) if is_worth_loading else _numpy_parser(collector)
 
 
 def add(block: Block, parse: Parser, collector: Collector) -> bool:
@@ -48,8 +54,10 @@ def _has_row_without_numbers(columns: list[Array]) -> bool:
     """Such a row may be a remark or bare separators, which the careful parser tells apart."""
     empty = np.ones(len(columns[0]), bool)
     for column in columns:
-        if column.dtype.kind == "f" and empty.any():
+        if column.dtype.kind == "f":
             empty &= np.isnan(column)
+            if not empty.any():
+                break
     return bool(empty.any())
 
 
@@ -72,6 +80,26 @@ def _cleaned(cells: list[str]) -> Array:
     return np.array([texts[cell] for cell in cells], object)
 
 
+def _by_cells(numeric: list[bool], data: bytes) -> list[Array]:
+    """Let pyarrow convert the numbers. Its CSV reader would wait for another thread for each small file."""
+    import pyarrow
+
+    data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    codes = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero((codes == ord(",")) | (codes == ord("\n"))).reshape(-1, len(numeric))
+    if b"\r" in data or count(data, "\n") != len(ends) or np.any(codes[ends[:, -1]] != ord("\n")):
+        raise ValueError("a row has another number of cells")
+    places = np.arange(ends.size, dtype=np.int64).reshape(ends.shape)
+    buffers = np.append(0, ends - places), data.translate(None, b",\n"), places.T[numeric].ravel()
+    offsets, characters, wanted = map(pyarrow.py_buffer, buffers)
+    cells = pyarrow.LargeStringArray.from_buffers(ends.size, offsets, characters)
+    cells = cells.take(pyarrow.Array.from_buffers(pyarrow.int64(), len(buffers[2]), [None, wanted]))
+    values = np.frombuffer(cells.cast(pyarrow.float64()).buffers()[1], float, len(cells))
+    numbers = iter(values.reshape(-1, len(ends)))
+    texts = [] if all(numeric) else data.decode().replace("\n", ",").split(",")[:-1]
+    return [next(numbers) if one else _cleaned(texts[n :: len(numeric)]) for n, one in enumerate(numeric)]
+
+
 def _arrow_parser(collector: Collector) -> Parser:
     import pyarrow
     from pyarrow import csv
@@ -85,21 +113,21 @@ def _arrow_parser(collector: Collector) -> Parser:
         return pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
 
     kinds = {str(place): kind(place) for place in range(collector.width)}
-    reading = csv.ReadOptions(column_names=list(kinds), block_size=CHUNK_BYTES)
+    reading = csv.ReadOptions(column_names=list(kinds), block_size=1 << 21)
     parsing = csv.ParseOptions(delimiter=collector.separator)
     converting = csv.ConvertOptions(column_types=kinds, decimal_point=collector.numbers.decimal)
 
     def parse(data: bytes) -> list[Array]:
-        reading.use_threads = len(data) > CHUNK_BYTES
-        table = csv.read_csv(pyarrow.py_buffer(data), reading, parsing, converting).combine_chunks()
-        return [as_array(column.chunk(0)) for column in table.columns]
+        table = csv.read_csv(pyarrow.py_buffer(data), reading, parsing, converting)
+        (batch,) = table.combine_chunks().to_batches()
+        return list(map(as_array, batch.columns, kinds.values()))
 
-    def as_array(column: "pyarrow.Array") -> Array:
+    def as_array(column: "pyarrow.Array", kind: "pyarrow.DataType") -> Array:
         """View the buffers directly, because `to_numpy` loads pandas."""
-        if pyarrow.types.is_dictionary(column.type):
+        if pyarrow.types.is_dictionary(kind):
             places = np.frombuffer(column.indices.buffers()[1], np.int32, len(column))
             return _cleaned(column.dictionary.to_pylist())[places]
-        is_time = pyarrow.types.is_timestamp(column.type)
+        is_time = pyarrow.types.is_timestamp(kind)
         validity, data = column.buffers()
         values = np.frombuffer(data, "datetime64[us]" if is_time else float, len(column))
         if not column.null_count:

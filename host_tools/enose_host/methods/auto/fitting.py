@@ -67,7 +67,10 @@ def _columns(
 ) -> Columns:
     copies = features.summarise(recordings, front)
     if copies[0, 0].std(axis=0).max() <= LEAST_SPREAD:
-        raise EnoseError("the recordings do not differ in any channel, so there is nothing to learn")
+        raise EnoseError(
+            "the recordings differ by no more than a node's rounding in any channel, so there is nothing to "
+            "learn. If the readings are large and steady, as a quartz sensor's are, log their change instead"
+        )
     # The correction for a gain or for an offset: whichever keeps each class's levels closer together.
     levels = copies[:, 0, :, : len(recordings[0].channels)]
     within = sum(levels[:, classes == label].var(axis=1).sum(axis=1) for label in np.unique(classes))

@@ -63,9 +63,9 @@ def _alternate(columns: Array, factors: int) -> tuple[Array, Array, list[float]]
         for j in range(factors):
             target = cross[:, j] - profiles @ gram[j] + profiles[:, j] * gram[j, j]
             shape = _unimodal(target, {int(target.argmax()), int(profiles[:, j].argmax())})
-            if np.linalg.norm(shape) and gram[j, j]:
-                profiles[:, j] = shape / np.linalg.norm(shape)
-                loadings[j] *= np.linalg.norm(shape) / gram[j, j]
+            if (length := np.sqrt(shape @ shape)) and gram[j, j]:
+                profiles[:, j] = shape / length
+                loadings[j] *= length / gram[j, j]
                 cross[:, j], gram = columns @ loadings[j], loadings @ loadings.T
         cross, gram = profiles.T @ columns, profiles.T @ profiles
         for j in 3 * list(range(factors)):
@@ -92,7 +92,8 @@ def _unimodal(target: Array, peaks: set[int]) -> Array:
         rise = isotonic_regression(target[:peak]).x if peak else []
         return np.maximum(np.concatenate([rise, isotonic_regression(target[peak:], increasing=False).x]), 0)
 
-    return min(map(turning_at, sorted(peaks)), key=lambda curve: float(np.sum((curve - target) ** 2)))
+    curves = list(map(turning_at, sorted(peaks)))
+    return min(curves, key=lambda curve: float(np.sum((curve - target) ** 2))) if curves[1:] else curves[0]
 
 
 def _characters(rows: Array, molecules: int) -> Array:

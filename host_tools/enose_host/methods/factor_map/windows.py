@@ -1,4 +1,4 @@
-"""Fitting and validating one window of the `odds` stage: the first so many bins of every trace."""
+"""Fitting and validating one window of the `posterior_odds` stage: the first so many bins of every trace."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -17,7 +17,6 @@ MOST_FEATURES = 800
 SPANS, SHORT_SPANS = 6, 4
 PARTS = ["mean", "opening", "closing", "slope", "spread", "bend"]
 BASELINE_ROWS = 5
-LINEAR = 100  # the knee of a climate channel
 
 
 @dataclass
@@ -78,7 +77,7 @@ def _knees(recordings: Sequence[Recording], job: QuantityJob) -> Array:
     """A sensor's level is a logarithm above its lower quartile, so a wide range is compressed the most."""
     sizes = np.abs(np.concatenate([one.exposure[:: len(one.exposure) // 5000 + 1] for one in recordings]))
     knees = np.maximum(np.quantile(sizes, 0.25, axis=0) / (sizes.mean(axis=0) + 1e-30), 0.01)
-    return np.where(np.arange(len(knees)) < len(knees) - job.climate, knees, LINEAR)
+    return np.where(np.arange(len(knees)) < len(knees) - job.climate, knees, averages.LINEAR_KNEE)
 
 
 def _thinned(values: Array) -> Array:

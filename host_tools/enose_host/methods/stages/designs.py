@@ -7,9 +7,7 @@ from dataclasses import dataclass
 class Design:
     name: str
     is_mixed: bool  # each score mixes the channels, and otherwise it is one channel
-    least_spread: (
-        float  # of each channel's whole variance, added to that between runs; it fades with more runs
-    )
+    least_spread: float  # of a channel's whole variance, added to that between runs; it fades with more runs
     wander: float  # the variance that a score's offset gains over a whole run
     tails: float  # the degrees of freedom of Student's t
     trust: float  # the weight of each tick's evidence, since ticks are not independent

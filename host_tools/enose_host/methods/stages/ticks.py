@@ -14,7 +14,6 @@ from enose_host.data.recording import Array, Recording
 from enose_host.tasks.curve.logs import limits
 from enose_host.training import averages
 
-LINEAR_KNEE = 100
 OWN_SHARE = 0.003  # of a level's variance, which the other levels never explain
 
 
@@ -50,7 +49,7 @@ def means(stage: Table, run: Recording, row_ms: int) -> tuple[Array, Array]:
 
 def scores_stage(channels: Sequence[str], values: Array) -> Table:
     """Return the stage without its `weights`. A channel's sample and baseline share one scale."""
-    knees = np.where(_is_climate(channels), LINEAR_KNEE, averages.KNEE)
+    knees = np.where(_is_climate(channels), averages.LINEAR_KNEE, averages.KNEE)
     scales = averages.fit_stage(
         [Recording("", tuple(channels), values.reshape(-1, len(channels)))], [], knees
     )

@@ -43,12 +43,15 @@ def find(recordings: Sequence[Recording], folds: Sequence[Fold]) -> list[bool]:
 
 
 def _part_means(block: Array) -> Array:
-    parts = np.array_split(block, PARTS) if len(block) >= PARTS else [block] * PARTS
-    return np.concatenate([part.mean(axis=0) for part in parts])
+    if len(block) < PARTS:
+        return np.concatenate([block.mean(axis=0)] * PARTS)
+    return np.concatenate([part.mean(axis=0) for part in np.array_split(block, PARTS)])
 
 
 def _runs(block: Array) -> set[int]:
     """Return a hash of each run of rows in which most values keep going up and down, as only noise does."""
+    if len(block) < RUN_ROWS:
+        return set()
     block = block[:2000]
     steps = np.diff(block, axis=0)
     turns = np.mean(steps[1:] * steps[:-1] < 0, axis=1)
