@@ -28,7 +28,7 @@ BUILT_IN = {
 }
 ONLY_IN = {
     "enose.arrays": {"numpy", "ulab"},
-    "enose.ports.micropython": {"machine", "network", "onewire", "select", "socket", "tls"},
+    "enose.ports.micropython": {"machine", "network", "onewire", "select", "socket", "tls", "vfs"},
 }
 FOLDERS = {"link", "model", "ports", "sensors"}
 SHARED = {"__version__", "arrays", "backoff", "errors", "types"}

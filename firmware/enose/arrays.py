@@ -48,20 +48,17 @@ def multiplier(matrix: Array, scale: Array) -> "Any":
     return multiply
 
 
-def view(buffer: "bytes | bytearray", dtype: str, offset: int, shape: list[int]) -> Array:
-    """An array over part of `buffer`, without a copy. `dtype` is i1, u1, i2, u2 or f4."""
+def view(source: "Any", dtype: str, offset: int, shape: list[int]) -> Array:
+    """An array from part of a buffer, without a copy, or of an open file. `dtype` is i1, u1, i2, u2 or f4."""
     count = shape[0] * (shape[1] if len(shape) > 1 else 1)
-    if dtype == "f4":
-        flat = _float32(buffer, offset, count)
+    kind = _INTEGERS.get(dtype) or (np.float if ULAB else "<f4")  # type: ignore[attr-defined]
+    if hasattr(source, "seek"):
+        source.seek(offset)
+        flat = np.zeros(count, dtype=kind)
+        if flat.itemsize == 8:  # a double-precision ulab has no float32, so there the values are widened
+            flat = np.array(struct.unpack(f"<{count}f", source.read(4 * count)))
+        elif source.readinto(flat) < count * flat.itemsize:
+            raise ValueError("an array runs past the end")
     else:
-        flat = np.frombuffer(buffer, dtype=_INTEGERS[dtype], count=count, offset=offset)
+        flat = np.frombuffer(source, dtype=kind, count=count, offset=offset)
     return flat.reshape(tuple(shape)) if len(shape) > 1 else flat
-
-
-def _float32(buffer: "bytes | bytearray", offset: int, count: int) -> Array:
-    if not ULAB:
-        return np.frombuffer(buffer, dtype="<f4", count=count, offset=offset)
-    if np.zeros(1).itemsize == 4:
-        return np.frombuffer(buffer, count=count, offset=offset)
-    # A double-precision ulab has no float32, so there the values are widened.
-    return np.array(struct.unpack_from(f"<{count}f", buffer, offset))

@@ -22,19 +22,20 @@ CONFIG, SECRETS, STATE = "config.json", "secrets.json", "state"
 FORMAT = 2
 RETRY_S = 5
 STOPPED_S = 600
-COLLECT_EVERY_BYTES = 8192
+# Left until the heap is full, garbage scatters what lasts, and soon no 3 kB are free in one piece.
+# So it is collected early: most often at the start, and in a heap that has little to spare.
+LEAST_GARBAGE_BYTES, MOST_GARBAGE_BYTES = 2048, 8192
 
 watchdog: "Any" = None  # its timer stops if it is collected
 
 
 def run() -> None:
     """Run the node, and reset the board when it ends. After Ctrl-C that waits, for use of the prompt."""
+    gc.threshold(LEAST_GARBAGE_BYTES)  # type: ignore[attr-defined]
     from enose.ports.micropython.watchdog import Watchdog, reset
 
     global watchdog
     watchdog = Watchdog()
-    # Left until the heap is full, garbage scatters what lasts, and soon no 3 kB are free in one piece.
-    gc.threshold(COLLECT_EVERY_BYTES)  # type: ignore[attr-defined]
     try:
         _run_node()
     except KeyboardInterrupt:
@@ -84,7 +85,10 @@ def _run_node() -> None:
         config = read_config()
         hardware = Hardware(config)
         try:
-            assemble(config, hardware, watchdog.feed).run()
+            node = assemble(config, hardware, watchdog.feed)
+            share = gc.mem_free() // 8  # type: ignore[attr-defined]
+            gc.threshold(min(max(share, LEAST_GARBAGE_BYTES), MOST_GARBAGE_BYTES))  # type: ignore[attr-defined]
+            node.run()
         finally:
             hardware.close()
     except Exception as error:
@@ -96,19 +100,22 @@ def _run_node() -> None:
 
 
 def _read(name: str) -> Table:
+    seen: dict[str, Any] = {}
+
+    def shared(value: "Any") -> "Any":
+        """The value with only one copy of each text and list, since the sensors repeat the same ones."""
+        if isinstance(value, dict):
+            return {shared(key): shared(item) for key, item in value.items()}
+        if isinstance(value, list):
+            value = [shared(item) for item in value]
+            if value and isinstance(value[0], dict):
+                return value
+        return seen.setdefault(repr(value), value)
+
     try:
         with open(name) as file:
-            return _shared(json.load(file), {})
+            return shared(json.load(file))
     except OSError:
         return {}
     except ValueError:
         raise EnoseError(f"{name} is not valid JSON: run enose flash again")
-
-
-def _shared(value: "Any", seen: dict[str, str]) -> "Any":
-    """The value with only one copy of each text, since every sensor repeats the same keys."""
-    if isinstance(value, dict):
-        return {_shared(key, seen): _shared(item, seen) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_shared(item, seen) for item in value]
-    return seen.setdefault(value, value) if isinstance(value, str) else value

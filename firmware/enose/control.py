@@ -1,12 +1,12 @@
-"""What each remote command does. A node imports this only when the first one arrives."""
+"""What each remote command does. A board loads this only while it carries one out."""
 
 import os
 from binascii import a2b_base64, b2a_base64
 
 from enose.errors import EnoseError
 from enose.inference import MOST_MODELS, SENT
-from enose.link.commands import Commands
-from enose.model.compatibility import check_cycle
+from enose.link.commands import BOARD_CHUNK_BYTES, LINUX_CHUNK_BYTES
+from enose.model import MAX_FILE_BYTES
 from enose.types import Table
 
 TYPE_CHECKING = False
@@ -26,23 +26,12 @@ ACTIONS = (
     "download",
 )
 INCOMING = "incoming-"
-BOARD_CHUNK_BYTES, LINUX_CHUNK_BYTES = 1024, 49_152
-ENVELOPE_BYTES = 512
-MAX_MODEL_BYTES = 256 * 1024 * 1024
 
 
 class Control:
     def __init__(self, node: "Node") -> None:
         self.node, self.store, self.inference = node, node.port.store, node.inference
-        memory = node.config["memory"]
-        self.chunk_bytes = BOARD_CHUNK_BYTES if memory else LINUX_CHUNK_BYTES
-        self.most_bytes = memory["model_bytes"] if memory else MAX_MODEL_BYTES
-        for model_id, path in zip(self.inference.installed, self.inference.paths):
-            if memory and model_id != path:  # flashing left room for models as large as these
-                self.most_bytes = max(self.most_bytes, os.stat(path)[6])
-        max_bytes = self.chunk_bytes * 4 // 3 + ENVELOPE_BYTES
-        key = node.port.secrets.get("command_key")
-        self.receive = Commands(node.config["node"], key, max_bytes, self.act).receive
+        self.chunk_bytes = BOARD_CHUNK_BYTES if node.config["memory"] else LINUX_CHUNK_BYTES
 
     def act(self, command: Table) -> "Table | None":
         if command.get("do") not in ACTIONS:
@@ -62,6 +51,8 @@ class Control:
         self._steer({"paused": False})
 
     def cycle(self, command: Table) -> Table:
+        from enose.model.compatibility import check_cycle
+
         changes = command.get("settings")
         if not isinstance(changes, dict):
             raise EnoseError("a cycle is a table of settings")
@@ -81,8 +72,9 @@ class Control:
         model_id, size = command.get("model"), command.get("size")
         if not isinstance(model_id, str) or len(model_id) != 12 or model_id.strip("0123456789abcdef"):
             raise EnoseError("an update needs the model's id")
-        if type(size) is not int or not 0 < size <= self.most_bytes:
-            raise EnoseError(f"the model has {size} bytes, and this node has room for {self.most_bytes}")
+        most_bytes = self._most_bytes()
+        if type(size) is not int or not 0 < size <= most_bytes:
+            raise EnoseError(f"the model has {size} bytes, and this node has room for {most_bytes}")
         if model_id in self.inference.running:
             return {"model": model_id}
         ids = self._with(model_id, command)
@@ -107,7 +99,7 @@ class Control:
         if (
             model_id not in self.inference.ids()
             or type(offset) is not int
-            or not 0 <= offset < MAX_MODEL_BYTES
+            or not 0 <= offset < MAX_FILE_BYTES
         ):
             raise EnoseError("a download needs the id of a model that is running, and an offset")
         try:
@@ -124,6 +116,13 @@ class Control:
         can_save = node.steer({}) or node.outbox and node.outbox.free() and node.steer({})
         if not can_save or not node.steer(changes):
             raise EnoseError(self.store.fault)
+
+    def _most_bytes(self) -> int:
+        """The largest model that may be sent. Flashing left room for one as large as those installed."""
+        if not (memory := self.node.config["memory"]):
+            return MAX_FILE_BYTES
+        readable = [path for path in self.inference.paths if path not in self.inference.installed]
+        return max([memory["model_bytes"]] + [os.stat(path)[6] for path in readable])
 
     def _without(self, model_id: object) -> list[str]:
         chosen = self.inference.chosen()

@@ -75,9 +75,12 @@ class Inference:
 
     def open(self, model_id: str, path: str, late: bool) -> None:
         try:
+            from enose.model.file import load
             from enose.running_model import RunningModel
 
-            opened = RunningModel(path, self.source, self.owner, self.store.load(MEMORY + model_id), late)
+            model = load(path)
+            model.runner().check(model.vectors)
+            opened = RunningModel(model, self.source, self.owner, self.store.load(MEMORY + model_id), late)
         except Exception as error:
             raise EnoseError(_reason(error))
         if opened.id != model_id:

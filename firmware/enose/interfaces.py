@@ -1,6 +1,6 @@
 """What a node needs from the parts that are handed to it. Only type checkers and the laptop import this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 from enose.ports.store import Store
@@ -71,11 +71,21 @@ class RowSource(Protocol):
     def close(self) -> None: ...
 
 
+class Parts(Protocol):
+    """A long message that is made while it is sent. Its length is in bytes."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[bytes]: ...
+
+
+Payload = bytes | Parts
+
+
 class Transport(Protocol):
     """An MQTT client that never waits."""
 
     def poll(self) -> list[tuple[Any, ...]]: ...  # events: up, down, ack and message
-    def publish(self, topic: str, payload: bytes, retain: bool = False) -> int | None: ...  # the ack's token
+    def publish(self, topic: str, payload: Payload, retain: bool = False) -> int | None: ...  # ack's token
     def close(self) -> None: ...
 
 

@@ -6,9 +6,6 @@ from enose import __version__
 from enose.crashes import Crashes
 from enose.errors import EnoseError
 from enose.inference import Inference
-from enose.link import records, uplink
-from enose.link.journal import Journal
-from enose.link.outbox import Outbox
 from enose.types import Row, Table, Values
 
 TYPE_CHECKING = False
@@ -16,6 +13,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from enose.interfaces import Port, RowSource
+    from enose.link.commands import Commands
+    from enose.link.records import Item
+    from enose.link.uplink import Uplink
 
 BUSY_MS, IDLE_MS = 20, 200
 CHECK_MS, HEALTH_MS = 1000, 60_000
@@ -39,6 +39,11 @@ class Node:
         self.inference = Inference(port.store, models, source, config["name"])
         if not self.crashes.safe_mode:
             self.inference.start(self.crashes.crashed)
+        # The models load first. Their tables need long free stretches of a board's heap, and code does not.
+        port.tidy()
+        from enose.link.journal import Journal
+        from enose.link.outbox import Outbox
+
         max_bytes = config["outbox"]["max_bytes"]
         self.outbox = Outbox(port.store, max_bytes, config["outbox"].get("bits", ())) if max_bytes else None
         self.scans = hasattr(source, "summary")  # its rows go to the model, and one reading sums them up
@@ -46,7 +51,7 @@ class Node:
         channels = list(self.units) if self.scans else source.channels
         self.journal = Journal(channels, port.clock, self.outbox, config.get("origin", ""))
         self.link = self._open_link()
-        self.control: Any = None
+        self.commands: Commands | None = None
         self.ending = self.log_fault = ""
         self.told: list[Any] = [None, []]  # the state and the troubles in the last health
         self.announced: list[str] | None = None
@@ -161,14 +166,27 @@ class Node:
                 health[key] = health.get(key) or value
         return health
 
-    def _open_link(self) -> uplink.Uplink | None:
+    def _open_link(self) -> "Uplink | None":
         if not self.config["mqtt"]["broker"] or not self.outbox:
             return None
+        from enose.link import uplink
+
         will = json.dumps({"state": "offline", "boot": self.journal.boot}).encode()
         settings = uplink.settings(
             self.config, self.port.secrets.get("mqtt_password"), will, self.port.device
         )
         return uplink.Uplink(self.config["node"], self.journal.boot, self.port.connect(settings), self.outbox)
+
+    def _open_commands(self) -> "Commands":
+        from enose.link.commands import BOARD_MAX_BYTES, LINUX_MAX_BYTES, Commands
+
+        max_bytes = BOARD_MAX_BYTES if self.config["memory"] else LINUX_MAX_BYTES
+        return Commands(self.config["node"], self.port.secrets.get("command_key"), max_bytes, self._act)
+
+    def _act(self, command: Table) -> "Table | None":
+        from enose.control import Control
+
+        return Control(self).act(command)
 
     def _restore_steering(self) -> None:
         cycle, saved = self.config["cycle"], self.port.store.load(STEERING)
@@ -190,8 +208,11 @@ class Node:
         shown = len(items) if self.inference.running else 0
         for model_id, result in self.inference.push(row, unix_ms, self.source.exposure_ended):
             items.append(self.journal.result(result, model_id, uptime_ms))
-        for item in () if self.link else items[shown:]:
-            self.port.show(records.message(item)[1])
+        if not self.link:
+            from enose.link.records import message
+
+            for item in items[shown:]:
+                self.port.show(message(item)[1])
         if self.log:
             try:
                 self.log.write(values, phase, uptime_ms, unix_ms)
@@ -202,7 +223,7 @@ class Node:
         if (has_ended or self.source.phase == "rest") and self.port.prepare_radio_reset():
             self.stop("radio")  # between cycles, so that no exposure is spoiled
 
-    def _readings(self, values: Values, phase: str, uptime_ms: int) -> "list[records.Item]":
+    def _readings(self, values: Values, phase: str, uptime_ms: int) -> "list[Item]":
         if not self.scans:
             return [self.journal.reading(values, phase, uptime_ms)]
         summary = [self.source.summary[name] for name in self.units]  # type: ignore[attr-defined]
@@ -212,10 +233,8 @@ class Node:
         if event[0] == "up":
             self.announced, self.health_at_ms = None, 0
         else:
-            from enose.control import Control
-
-            self.control = self.control or Control(self)
-            reply = self.control.receive(event[2], event[3], now_ms)
+            self.commands = self.commands or self._open_commands()
+            reply = self.commands.receive(event[2], event[3], now_ms)
             if not reply or not self.link:
                 return
             self.link.post("reply", reply)
@@ -226,13 +245,15 @@ class Node:
     def _check(self, now_ms: int) -> None:
         """Tell of new troubles, and send the status and health if they have changed or are due."""
         self.check_at_ms = now_ms + CHECK_MS
+        self.port.tidy()
         self.crashes.poll(self.port.clock.uptime_ms())
         self.journal.follow_clock()
         if self.port.store.remade:
             self.port.store.remade = False
             self.steer({})
             self.inference.choose(self.inference.changes, self.inference.on_trial)
-        troubles = _by_cause(self.source.faults()) + self._problems()
+        faults = self.source.faults()
+        troubles = (_by_cause(faults) if faults else []) + self._problems()
         for text in troubles:
             if text not in self.told[1]:
                 self.port.say(text)
@@ -246,15 +267,18 @@ class Node:
                 self.link.post("health", self.health())
                 self.health_at_ms = now_ms + HEALTH_MS
         self.told = told
-        self.port.tidy()
 
-    def _announce(self, link: uplink.Uplink) -> None:
+    def _announce(self, link: "Uplink") -> None:
         status = self.status()
         link.post("status", status)
         if self.config["mqtt"]["discovery"]:
-            from enose.link import discovery
+            try:
+                from enose.link.discovery import Announcement
 
-            link.announcements = discovery.messages(status, self.config["node"], self.port.store)
+                message = Announcement(status, self.config["node"], self.port.store)
+            except MemoryError:
+                return  # the broker still has the last copy
+            link.queue(message.topic, message, True)
 
     def _problems(self) -> list[str]:
         safe = "safe mode: the model is set aside after repeated crashes" if self.crashes.safe_mode else ""
@@ -264,7 +288,7 @@ class Node:
         others += self.link.problems() if self.link else []
         return [text for text in [safe] + sorted(self.inference.problems.values()) + others if text]
 
-    def _say_goodbye(self, link: uplink.Uplink) -> None:
+    def _say_goodbye(self, link: "Uplink") -> None:
         self.ending = self.ending or "stop"
         link.post("health", self.health())
         link.post("status", self.status())

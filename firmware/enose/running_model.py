@@ -5,18 +5,18 @@ from enose.types import Table, Values
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from enose.interfaces import RowSource
+    from enose.model.file import Model
 
 
 class RunningModel:
-    """A model that fits the rig and has passed its test vectors. `saved` is its state from before a restart.
+    """A model that fits the rig. `saved` is its state from before a restart.
 
     If it starts `late`, in the middle of an exposure, it does not judge that exposure.
     """
 
-    def __init__(self, path: str, source: "RowSource", owner: str, saved: Table, late: bool) -> None:
-        from enose.model import compatibility, file  # a board unloads these, so nothing of theirs is kept
+    def __init__(self, model: "Model", source: "RowSource", owner: str, saved: Table, late: bool) -> None:
+        from enose.model import compatibility  # a board unloads this and `Model`, so neither is kept
 
-        model = file.load(path)
         self.id, self.follows, self.needs_baseline = model.id, model.follows, model.needs_baseline
         self.period_ms, self.exposure_rows = model.period_ms, model.exposure_rows
         self.clean_air = model.clean_air
@@ -26,8 +26,6 @@ class RunningModel:
         compatibility.check_period(model, source.period_ms, owner)
         if self.cycle:
             compatibility.check_cycle(model, self.cycle, owner)
-        model.runner().check(model.vectors)
-        self.data = model.data  # ulab arrays point into it, but do not keep it from being collected
         self.runner = model.live_runner()
         self.saved_unix_ms = saved.get("time")  # None once the clock has shown that the state is fresh
         if saved:

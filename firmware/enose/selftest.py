@@ -14,6 +14,8 @@ def run(*paths: str) -> None:
 
     With several models, the time and the heap are their sums.
     """
+    threshold = gc.threshold()  # type: ignore[attr-defined]
+    gc.threshold(-1)  # type: ignore[attr-defined]  # a stopped node's early collections would be timed too
     try:
         flashed = sorted(
             name for name in os.listdir() if name.startswith("model") and name.endswith(".enose")
@@ -22,6 +24,7 @@ def run(*paths: str) -> None:
     except (EnoseError, ImportError, MemoryError) as error:
         why = "this MicroPython has no ulab" if isinstance(error, ImportError) else str(error)
         report = {"ok": False, "us_per_decision": None, "heap_bytes": None, "error": why}
+    gc.threshold(threshold)  # type: ignore[attr-defined]
     print(json.dumps(report))
 
 

@@ -1,10 +1,13 @@
 """What a flashed tree takes of a 32-bit heap, and whether `flash` foresees it."""
 
+import pytest
+
 from enose.model.file import load
 from enose_host import boards
 from enose_host.deployment import memory
 from support import heap
 from support.flashed import QUICK, board_file, flash_to
+from support.micropython import last_json, ulab_command
 
 
 def test_the_node_with_a_model_is_flat_and_within_its_estimate(tmp_path, model, broker, time_server):
@@ -14,5 +17,24 @@ def test_the_node_with_a_model_is_flat_and_within_its_estimate(tmp_path, model, 
     )
     assert found["health"]["model"] and not found["health"]["problems"]
     assert found["laps"][-1] < found["laps"][0] + 1000
-    assert found["retained"] < 140_000  # 9 kB of this is one pool of interned names, past about 1,260
-    assert 1 < memory.node_bytes(boards.load(board), [load(str(model))]) / found["retained"] < 1.3
+    assert max(found["laps"]) < 108_000
+    assert found["loads"][-1] < 60  # so no function that runs for each of the 60 rows is an overlay
+    assert 1 < memory.node_bytes(boards.load(board), [load(str(model))]) / found["laps"][-1] < 1.3
+
+
+def test_the_recorded_sizes_of_modules_are_up_to_date(tmp_path):
+    """If this fails, measure them again: `benchmarks/heap.py modules`."""
+    assert memory.module_bytes() == pytest.approx(heap.of_modules(tmp_path), rel=0.1, abs=200)
+
+
+def test_the_self_test_is_timed_without_a_stopped_nodes_early_collections(tmp_path, model):
+    script = """
+import gc, enose.selftest
+measure, seen = enose.selftest._measure, []
+enose.selftest._measure = lambda paths: seen.append(gc.threshold()) or measure(paths)
+gc.threshold(8192)
+enose.selftest.run()
+print(seen + [gc.threshold()])
+"""
+    flashed = flash_to(tmp_path, "pico-w", "--model", model)
+    assert last_json(ulab_command(script, flashed, firmware=False)) == [-1, 8192]

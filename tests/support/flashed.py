@@ -4,9 +4,11 @@ import json
 import subprocess
 
 import mpy_cross
+from typer.testing import CliRunner
 
+from enose_host.cli import build_app
 from enose_host.simulation.smells import SCHEDULE
-from support import ROOT, enose
+from support import ROOT
 from support.board import PARTS
 from support.micropython import in_turns, ulab_command, unix_command
 
@@ -55,7 +57,9 @@ def board_file(folder, time_port, more="", extends="pico-w"):
 
 def flash_to(folder, board, *options):
     """`flash --out`, with the secrets that `--port` would add."""
-    enose("flash", board, "--out", folder, *options)
+    words = list(map(str, ["flash", board, "--out", folder, *options]))
+    done = CliRunner().invoke(build_app(), words, catch_exceptions=False)  # here, the bytecode is built once
+    assert done.exit_code == 0, done.output
     (folder / "secrets.json").write_text(json.dumps({"wifi_password": WIFI_PASSWORD, "command_key": KEY}))
     return folder
 

@@ -1,111 +1,65 @@
-"""A flashed tree's heap on 32-bit MicroPython with ulab.
+"""What a flashed tree holds of a 32-bit heap."""
 
-That interpreter collects garbage only between turns, and has no cap. So a peak is estimated as the most
-that is retained, plus the most that one step allocates: as if no garbage were collected during a step.
-A `turn` is all the steps of one `Node.step`, so it is reported but is not itself a step.
-"""
-
-from support.flashed import on_ulab
+from enose_host.deployment import bytecode, drivers, memory, tree
+from support.flashed import ASSEMBLE, on_ulab
 from support.micropython import in_turns, last_json, ulab_command
 
-METER = """
-import binascii, gc, json, os, struct, time
-steps = dict.fromkeys(["import", "load", "decision", "row", "message", "turn"], 0)
-retained = foreign = zero = 0
+# On WebAssembly, garbage is collected only between turns.
+SETTLE = """
+import gc, json
 
-def settle(counts=True):
-    global retained
+def settle():
     for _ in range(3):
         gc.collect()
         yield
-    now = gc.mem_alloc() - zero
-    retained = max(retained, now * counts)
-    return now
-
-def begin():
-    global zero
-    zero = yield from settle(False)
-
-def step(name, action, *arguments):
-    before = gc.mem_alloc() - foreign
-    result = action(*arguments)
-    steps[name] = max(steps[name], gc.mem_alloc() - foreign - before)
-    return result
-
-def stepwise(name, action):
-    return lambda *arguments: step(name, action, *arguments)
-
-def report(**more):
-    most = max(size for name, size in steps.items() if name != "turn")
-    print(json.dumps(dict(retained=retained, steps=steps, peak=retained + most, **more)))
+    return gc.mem_alloc()
 """
-SELF_TEST = """
-yield from begin()
-for name in ("selftest", "model.file"):
-    step("import", __import__, "enose." + name)
-model = step("load", sys.modules["enose.model.file"].load, "model.enose")
-runner = step("import", model.runner)
-for vector in model.vectors:
-    runner.check([vector])
-    for phase, key in (("baseline", "baseline"), ("sample", "rows")):
-        for row in vector[key].tolist() if vector.get(key) is not None and model.follows != "log" else ():
-            step("decision", runner.push, row, phase, 0)
-    step("decision", runner.end)
-    yield from settle()
-report()
-"""
-# What the simulated chips and the stand-in for sockets allocate is not the node's.
-APART = """
-import select, socket
-
-def apart(owner, name):
-    method = getattr(owner, name)
-    def measured(self, *arguments):
-        global foreign
-        before = gc.mem_alloc()
-        try:
-            return method(self, *arguments)
-        finally:
-            foreign += gc.mem_alloc() - before + 32
-    setattr(owner, name, measured)
-
-for name in ("writeto", "readfrom", "readfrom_mem"):
-    apart(machine.I2C, name)
-for name in ("write", "readinto", "recv"):
-    apart(socket.socket, name)
+NODE = f"""
+import binascii, os, select, socket  # stand-ins, which are not counted
 for name in [name for name in sys.modules if name.split(".")[0] == "enose"]:
-    del sys.modules[name]
-"""
-NODE = """
-yield from begin()
-from enose import boot
-from enose.ports.micropython.hardware import Hardware
-config = boot.read_config()
-node = boot.assemble(config, Hardware(config), lambda: None)
-laps = [0] * LAPS
-node.source.poll = stepwise("row", node.source.poll)
-node.inference.push = stepwise("decision", node.inference.push)
-node.link._send_record = stepwise("message", node.link._send_record)
+    del sys.modules[name]  # the simulator's copies
+zero = yield from settle()
+from enose.ports.micropython.overlays import archive
+loads, laps = [0] * LAPS, [0] * LAPS
+lap = 0
+def counted(path, mode, open=archive.open):
+    loads[lap] += 1
+    return open(path, mode)
+archive.open = counted
+{ASSEMBLE}
 for lap in range(LAPS):
     while node.port.clock.uptime_ms() < (lap + 1) * LAP_MS or node.link.busy():
-        step("turn", node.step)
+        node.step()
         yield
         rest(node, 1000)
-        if not node.link.busy() and node.journal.seq % 7 == 0:
-            yield from settle()
-    laps[lap] = yield from settle()
-import enose.control
-node.control = enose.control.Control(node)
-commands = (yield from settle(False)) - laps[-1]
-report(laps=laps, commands=commands, health=node.health())
+    laps[lap] = (yield from settle()) - zero
+print(json.dumps(dict(laps=laps, loads=loads, health=node.health())))
 """
-
-
-def of_self_test(tree):
-    """Bytes: `retained`, the most for each kind of step in `steps`, and `peak`."""
-    return last_json(ulab_command(METER + in_turns(SELF_TEST), tree, firmware=False))
+# Further copies of a module are measured, because the pool of names grows in large steps.
+MODULES = """
+sys.modules.update(machine=sys, onewire=sys)  # only a board has these
+sizes, copies = {}, []
+for name in NAMES:
+    __import__(name)
+for name in NAMES:
+    steps, after = [], (yield from settle())
+    for _ in range(3):
+        copies.append(sys.modules.pop(name))
+        __import__(name)
+        before, after = after, (yield from settle())
+        steps.append(after - before)
+    sizes[name] = sorted(steps)[1]
+print(json.dumps(sizes))
+"""
 
 
 def of_node(tree, laps, lap_ms):
-    """The same for a running node that reports to its broker; `laps` is what it retains after each."""
-    return last_json(on_ulab(tree, NODE, f"LAPS, LAP_MS = {laps}, {lap_ms}\n{METER}{APART}"), timeout=3600)
+    """For each lap of a node with a broker: the bytes that it retains, and how many overlays it `loads`."""
+    return last_json(on_ulab(tree, NODE, f"LAPS, LAP_MS = {laps}, {lap_ms}\n{SETTLE}"))
+
+
+def of_modules(folder):
+    """The bytes of code in each module that only some nodes load."""
+    tree.write(bytecode.build(), folder)
+    names = [name for name in drivers.sources() if memory.is_optional(name)]
+    return last_json(ulab_command(f"NAMES = {names!r}\n{SETTLE}{in_turns(MODULES)}", folder, firmware=False))

@@ -68,6 +68,7 @@ class Wire:
     def publish(self, topic, payload, retain=False):
         if not self.online:
             return None
+        payload = payload if isinstance(payload, bytes) else b"".join(payload)
         self.count += 1
         self.events.append(("ack", self.count))
         if self.discards:

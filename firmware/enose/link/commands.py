@@ -20,6 +20,9 @@ ID, BODY = (7, 23), 114  # places in the envelope
 NONCE_MS = 60_000
 MAX_PER_SECOND = 20
 LEAST_KEY_LENGTH = 16
+BOARD_CHUNK_BYTES, LINUX_CHUNK_BYTES = 1024, 49_152  # of a model, in one command
+BOARD_MAX_BYTES = BOARD_CHUNK_BYTES * 4 // 3 + 512  # of a command: a chunk in base64, and the rest
+LINUX_MAX_BYTES = LINUX_CHUNK_BYTES * 4 // 3 + 512
 
 
 def seal(key: str, node: str, command_id: bytes, body: bytes) -> bytes:

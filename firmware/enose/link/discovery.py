@@ -34,18 +34,20 @@ RELEASED = (
 )
 
 
-def messages(status: Table, node: str, store: "Store") -> "Iterator[tuple[str, bytes]]":
-    """Yield the topic and payload that describe a node. `store` remembers what was announced.
+class Announcement:
+    """The message that describes a node. It is made in parts while it is sent, to spare a board's heap."""
 
-    The payload is a bytearray, since a board may have no room for a copy.
-    """
-    keys, gone = _remember(status, store)
-    # The message is made twice, first only to measure it. Growing a buffer would fragment a board's heap.
-    payload, end = bytearray(sum(map(len, _parts(status, node, keys, gone)))), 0
-    for part in _parts(status, node, keys, gone):
-        payload[end : end + len(part)] = part
-        end += len(part)
-    yield "homeassistant/device/enose/" + node + "/config", payload  # type: ignore[misc]
+    def __init__(self, status: Table, node: str, store: "Store") -> None:
+        """`store` remembers what was announced."""
+        self.topic = "homeassistant/device/enose/" + node + "/config"
+        self.about = (status, node) + _remember(status, store)
+        self.size = sum(map(len, self))
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> "Iterator[bytes]":
+        return _parts(*self.about)
 
 
 def _remember(status: Table, store: "Store") -> tuple[dict[str, str], list[list[str]]]:

@@ -7,10 +7,9 @@ from enose.link.echo import Echo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
-    from enose.interfaces import Transport
+    from enose.interfaces import Payload, Transport
     from enose.link.outbox import Outbox
     from enose.link.refill import Refiller
     from enose.types import Table
@@ -55,7 +54,7 @@ class Uplink:
         self.doubts = (False, "")
         self.flight_bytes, self.window_bytes = 0, MIN_WINDOW_BYTES
         self.connections = self.allowed_ms = self.asked_ms = self.refilled_ms = 0
-        self.live: list[tuple[str, bytes, bool]] = []  # topic, payload, retain
+        self.live: list[tuple[str, Payload, bool]] = []  # topic, payload, retain
         self._reset("")
 
     def poll(self, now_ms: int) -> "list[tuple[Any, ...]]":
@@ -79,11 +78,14 @@ class Uplink:
         return news
 
     def post(self, kind: str, payload: "Table") -> None:
-        """Send a message if connected. A status or health is retained, and replaces one that still waits."""
-        topic, retain = self.prefix + kind, kind != "reply"
+        """Send a reply, or a status or health. Those two are retained."""
+        self.queue(self.prefix + kind, json.dumps(payload).encode(), kind != "reply")
+
+    def queue(self, topic: str, payload: "Payload", retain: bool) -> None:
+        """Send a message if connected. One that is retained replaces one of its topic that still waits."""
         self.live = [message for message in self.live if not retain or message[0] != topic]
         if self.connected and (retain or len(self.live) < MAX_LIVE):
-            self.live.append((topic, json.dumps(payload).encode(), retain))
+            self.live.append((topic, payload, retain))
 
     def send(self, now_ms: int, ending: bool = False) -> None:
         """With `ending`, the last records are confirmed without delay."""
@@ -139,7 +141,7 @@ class Uplink:
         return data.startswith(REQUEST)
 
     def _send_live(self, now_ms: int) -> bool:
-        while self.live or self._announce():
+        while self.live:
             if not self._publish(self.live[0], None, now_ms):
                 return False
             self.live.pop(0)
@@ -176,18 +178,8 @@ class Uplink:
                 self.live.append((self.prefix + "refill", answer, False))
                 self._send_live(now_ms)
 
-    def _announce(self) -> bool:
-        try:
-            for topic, payload in self.announcements:
-                self.live.append((topic, payload, True))
-                return True
-        except MemoryError:
-            pass  # skip discovery instead of crashing; the broker still has the last copy
-        self.announcements: Iterator[tuple[str, bytes]] = iter(())
-        return False
-
     def _publish(
-        self, message: tuple[str, bytes, bool], place: "records.Position | None", now_ms: int
+        self, message: "tuple[str, Payload, bool]", place: "records.Position | None", now_ms: int
     ) -> bool:
         token = self.transport.publish(*message)
         if token is None:
@@ -225,6 +217,6 @@ class Uplink:
         self.in_flight: list[list[Any]] = []  # [token, or None once acknowledged; position; bytes; uptime]
         self.flight_bytes, self.window_bytes = 0, MIN_WINDOW_BYTES
         self.requests: list[bytes] = []
-        self.live, self.announcements = [], iter(())
+        self.live = []
         self.echo.reset()
         self._rewind(False)

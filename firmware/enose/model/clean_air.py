@@ -71,6 +71,18 @@ class CleanAirTracker:
         result = self.conclude(self.result or self.runner.end())
         return None if is_told else result
 
+    def take_whole(self, result: Table, rows: int, last: list[Values]) -> Table:
+        """End an exposure that the runner has judged in one go, from its own baseline.
+
+        It had this many `rows`, of which `last` are the last few.
+        """
+        self.begin(False)
+        self.result = result if self.runner.head.done else None
+        self.rows, self.has_baseline = rows, False
+        for values in last:
+            self.observe(values)
+        return self.conclude(result) or result
+
     def observe(self, values: Values) -> None:
         """Follow the level. A missing value leaves its channel as it was."""
         share = SMOOTHING if self.level else 1

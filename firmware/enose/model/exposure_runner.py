@@ -2,6 +2,7 @@
 
 from enose.arrays import Array, floats
 from enose.model.runner import Runner
+from enose.model.stages import Stage
 from enose.types import Table, Values
 
 FIRST_CHUNK_ROWS = 64
@@ -14,10 +15,10 @@ class ExposureRunner(Runner):
     """A node calls `push` and `end`, and a laptop calls `judge`. Both run the same stages."""
 
     def __init__(
-        self, specs: list[Table], labels: list[str], needs_baseline: bool, channels: list[str]
+        self, stages: list[Stage], labels: list[str], needs_baseline: bool, channels: list[str]
     ) -> None:
         self.needs_baseline, self.channels = needs_baseline, channels
-        super().__init__(specs, labels)
+        super().__init__(stages, labels)
 
     def start(self) -> None:
         super().start()

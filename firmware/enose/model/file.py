@@ -1,18 +1,22 @@
 """Reading the model file, whose layout is in docs/formats.md."""
 
+import io
 import json
-import os
 import struct
 from binascii import hexlify
 from hashlib import sha256
 
-from enose.arrays import Array, view
+from enose.arrays import ULAB, Array, view
 from enose.errors import EnoseError
+from enose.model import MAX_FILE_BYTES
 from enose.model.runner import Runner
+from enose.model.stages import build
 from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import BinaryIO
+
     from enose.model.clean_air import CleanAirTracker
 
 MAGIC = b"ENOSEMDL"
@@ -20,23 +24,27 @@ VERSION = 2
 PREFIX = "<8sIII"  # magic, version, file bytes, header bytes
 PREFIX_BYTES = 20
 DIGEST_BYTES = 32
-MAX_FILE_BYTES = 256 * 1024 * 1024
+CHUNK_BYTES = 1024
 
 
 class Model:
-    """A checked model file. Its arrays are views of the one buffer that holds the file."""
+    """A checked model file. Given as bytes, it stays in `data`, and its arrays are views of that.
 
-    def __init__(self, data: "bytes | bytearray", name: str = "the model") -> None:
-        version, header_bytes = _check_prefix(data, len(data), name)
-        body = memoryview(data)[:-DIGEST_BYTES]
-        digest = sha256(body).digest()
-        if digest != data[-DIGEST_BYTES:]:
-            raise EnoseError(f"{name} is corrupt: its checksum does not match. Copy or train it again")
-        self.data = data
-        self.id = hexlify(digest[:6]).decode()
-        start = PREFIX_BYTES + header_bytes
+    From an open file, each array is read by itself. A board then keeps only those that the stages keep.
+    """
+
+    def __init__(self, source: "bytes | bytearray | BinaryIO", name: str = "the model") -> None:
+        file: BinaryIO
+        self.data: bytes | bytearray
+        self.data, file = (
+            (source, io.BytesIO(source)) if isinstance(source, (bytes, bytearray)) else (b"", source)
+        )
+        version, size, header_bytes = _check_prefix(file, name)
+        self.id = hexlify(_checked_digest(file, size, name)[:6]).decode()
+        file.seek(PREFIX_BYTES)
         try:
-            header = _with_arrays(json.loads(bytes(body[PREFIX_BYTES:start])), data, start)
+            header = json.loads(file.read(min(header_bytes, size)))
+            _with_arrays(header, file if ULAB else source, PREFIX_BYTES + header_bytes)
             if version == 1:
                 from enose.model.upgrade import from_format_1
 
@@ -62,15 +70,16 @@ class Model:
 
     def runner(self) -> Runner:
         """A fresh chain of the model's stages."""
+        stages = list(map(build, self.stages))  # inside the runner, this would nearly fill a Pico's stack
         if self.follows == "log":
             from enose.model.log_runner import LogRunner
 
-            return LogRunner(self.stages, self.labels)
+            return LogRunner(stages, self.labels)
         if self.follows != "exposures":
             raise EnoseError(f"the model follows '{self.follows}', which this enose cannot run: update it")
         from enose.model.exposure_runner import ExposureRunner
 
-        return ExposureRunner(self.stages, self.labels, self.needs_baseline, self.channels)
+        return ExposureRunner(stages, self.labels, self.needs_baseline, self.channels)
 
     def live_runner(self) -> "Runner | CleanAirTracker":
         """The runner for rows that follow one another, as on a node."""
@@ -86,23 +95,21 @@ def load(path: str) -> Model:
     """Read and check a model file, holding it in memory once."""
     try:
         with open(path, "rb") as file:
-            size = os.stat(path)[6]
-            _check_prefix(file.read(PREFIX_BYTES), size, path)
-            data = bytearray(size)
+            size = _check_prefix(file, path)[1]
             file.seek(0)
-            file.readinto(data)
+            return Model(file if ULAB else file.read(size), path)
     except OSError as error:
         raise EnoseError(f"cannot read the model {path}: {getattr(error, 'strerror', error)}")
-    return Model(data, path)
 
 
-def _check_prefix(data: "bytes | bytearray", size: int, name: str) -> tuple[int, int]:
-    """Refuse a foreign, newer or cut file by its first bytes. Return (version, header bytes)."""
-    if bytes(data[:8]) != MAGIC[: len(data)]:
+def _check_prefix(file: "BinaryIO", name: str) -> tuple[int, int, int]:
+    """Refuse a foreign, newer or cut file by its first bytes. Return (version, size, header bytes)."""
+    prefix, size = file.read(PREFIX_BYTES), file.seek(0, 2)
+    if prefix[:8] != MAGIC[: len(prefix)]:
         raise EnoseError(f"{name} is not an enose model file")
     if size < PREFIX_BYTES + DIGEST_BYTES:
         raise EnoseError(f"{name} is truncated: it has only {size} bytes")
-    _, version, file_bytes, header_bytes = struct.unpack_from(PREFIX, data)
+    _, version, file_bytes, header_bytes = struct.unpack(PREFIX, prefix)
     if version > VERSION:
         raise EnoseError(f"{name} has the newer format {version}, and this enose reads {VERSION}: update it")
     if size < file_bytes:
@@ -111,18 +118,29 @@ def _check_prefix(data: "bytes | bytearray", size: int, name: str) -> tuple[int,
         raise EnoseError(f"{name} is corrupt: it has {size} bytes, not the {file_bytes} that it declares")
     if size > MAX_FILE_BYTES:
         raise EnoseError(f"{name} has {size} bytes, and the limit for a model is {MAX_FILE_BYTES}")
-    return version, header_bytes
+    return version, size, header_bytes
 
 
-def _with_arrays(value: Array, data: "bytes | bytearray", start: int) -> Array:
+def _checked_digest(file: "BinaryIO", size: int, name: str) -> bytes:
+    hasher = sha256()
+    file.seek(0)
+    for left in range(size - DIGEST_BYTES, 0, -CHUNK_BYTES):
+        hasher.update(file.read(min(left, CHUNK_BYTES)))
+    digest = hasher.digest()
+    if digest != file.read(DIGEST_BYTES):
+        raise EnoseError(f"{name} is corrupt: its checksum does not match. Copy or train it again")
+    return digest
+
+
+def _with_arrays(value: Array, source: object, start: int) -> Array:
     """Replace each {"@": [dtype, offset, shape...]} in the header by its array, in place."""
     if isinstance(value, dict):
         if "@" in value:
             where = value["@"]
-            return view(data, where[0], start + where[1], where[2:])
+            return view(source, where[0], start + where[1], where[2:])
         for key in value:
-            value[key] = _with_arrays(value[key], data, start)
+            value[key] = _with_arrays(value[key], source, start)
     elif isinstance(value, list):
         for index in range(len(value)):
-            value[index] = _with_arrays(value[index], data, start)
+            value[index] = _with_arrays(value[index], source, start)
     return value

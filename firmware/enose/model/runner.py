@@ -9,10 +9,10 @@ from enose.types import Table, Values
 class Runner(Chain):
     """Turns a node's rows into a model's results. `head` is the stage that gives them."""
 
-    def __init__(self, specs: list[Table], labels: list[str]) -> None:
-        super().__init__(specs)
-        self.labels = labels
+    def __init__(self, stages: list[Stage], labels: list[str]) -> None:
+        self.stages, self.labels = stages, labels
         self.head = [stage for stage in self.stages if type(stage).result is not Stage.result][-1]
+        self.start()
 
     def push(self, values: Values, phase: str, uptime_ms: int) -> "Table | None":
         """Take one row in the model's channel order. Return a result if there is a new one."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 FIELDS, HEAT, WAIT, SHARED_WAIT = 0x1D, 0x5A, 0x64, 0x6E
 GAS_CONTROL, HUMIDITY_CONTROL, CONTROL, CHIP_ID, RESET, VARIANT = 0x71, 0x72, 0x74, 0xD0, 0xE0, 0xF0
-VARIANTS = ("bme680", "bme688", "bme690")
+VARIANTS = ["bme680", "bme688", "bme690"]  # a list keeps its name in a flashed tree, for the simulated chip
 FIELD_BYTES = 17
 NEW, VALID, STABLE = 0x80, 0x20, 0x10
 OVERSAMPLING = 0x54  # twice for the temperature, and 16 times for the pressure

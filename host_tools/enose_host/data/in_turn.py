@@ -27,12 +27,7 @@ def _tracked(tracker: CleanAirTracker, judge: Judge, exposure: Recording) -> Ite
     for values in _values(baseline[-LEVEL_ROWS:]):
         tracker.push(values, "baseline", 0)
     if len(baseline) and not tracker.has_stayed():
-        tracker.begin(False)
-        result, tracker.rows, tracker.has_baseline = judge(exposure), len(rows), False
-        tracker.result = result if judge.runner.head.done else None
-        for values in _values(rows[-LEVEL_ROWS:]):
-            tracker.observe(values)
-        yield tracker.conclude(result) or result
+        yield tracker.take_whole(judge(exposure), len(rows), _values(rows[-LEVEL_ROWS:]))
         return
     for said in [*(tracker.push(values, "sample", 0) for values in _values(rows)), tracker.end()]:
         if said and said["final"]:

@@ -118,7 +118,8 @@ def install(
     if tree.MAIN in present and present[tree.MAIN] not in (_digest(files[tree.MAIN]), _digest(UNFINISHED)):
         board.exec(f"os.rename({tree.MAIN!r}, 'main.old')")  # the owner's own program
     _replace_main(board, UNFINISHED)
-    for name in present.keys() - files.keys():
+    # littlefs keeps a file's old blocks until the new ones are written. A full outbox has no room for both.
+    for name in present.keys() - (files.keys() - changed.keys()):
         board.fs_rmfile(name)
     _copy(board, changed, progress)
     present = _survey(board)

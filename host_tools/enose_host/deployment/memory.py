@@ -1,9 +1,11 @@
-"""How much heap a node needs on a 32-bit board. benchmarks/heap.py measures what these figures estimate."""
+"""How much heap a node needs on a 32-bit board. The sizes are measured by benchmarks/heap.py."""
 
-import ast
 import struct
+import tomllib
 import tracemalloc
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 from enose.arrays import multiplier
 from enose.errors import EnoseError
@@ -11,14 +13,12 @@ from enose.model.file import PREFIX, Model
 from enose.types import Table
 from enose_host.deployment import drivers
 
-NODE_BYTES = 84_000  # the firmware with its commands, garbage between collections, and its largest message
+NODE_BYTES = 78_000  # the code that every node loads, all names, and the room that a command works in
 CHANNEL_BYTES = 1_000
-USUAL_DRIVER_NODES = 3300  # NODE_BYTES includes this much code of drivers
-USABLE_SHARE = 0.85  # of a measured heap. The rest is for fragmentation
 TLS_BYTES = 32_000  # mbedTLS's two record buffers take 20 kB; certificates and the handshake take the rest
-BYTES_A_SYNTAX_NODE = 3  # loaded bytecode, with its functions and names
-BYTES_A_HEADER_BYTE = 3.3  # the header as objects
-SHARED_MODULES = {"enose.arrays", "enose.model.compatibility", "enose.model.file", "enose.running_model"}
+BYTES_A_HEADER_BYTE = 3.3  # a model's header as objects
+SIZES_FILE = Path(__file__).with_name("module_bytes.toml")
+FOR_MODELS = ("enose.arrays", "enose.model", "enose.running_model")
 
 
 def heap_bytes(models: Sequence[Model]) -> int:
@@ -27,21 +27,28 @@ def heap_bytes(models: Sequence[Model]) -> int:
     total = 0.0
     for model in models:
         runner = model.runner()
-        parts = [type(runner), type(model.live_runner()), *map(type, runner.stages)]
-        modules |= {base.__module__ for part in parts for base in part.__mro__[:-1]} | SHARED_MODULES
-        if model.clean_air:
-            modules.add("enose.model.responses")
+        modules |= {type(part).__module__ for part in [runner, model.live_runner(), *runner.stages]}
+        modules |= {"enose.running_model"}
         total += len(model.data) + BYTES_A_HEADER_BYTE * struct.unpack_from(PREFIX, model.data)[3]
         total += _working_bytes(model)
-    return round(total + BYTES_A_SYNTAX_NODE * sum(map(_syntax_nodes, modules)))
+    return round(total) + _code_bytes(drivers.with_imports(modules))
 
 
 def node_bytes(config: Table, models: Sequence[Model]) -> int:
     channels = sum(len(sensor["channels"]) for sensor in config["sensors"])
     secure = (config["mqtt"]["broker"] or "").startswith("mqtts:")
-    more_nodes = max(sum(map(_syntax_nodes, drivers.used(config))) - USUAL_DRIVER_NODES, 0)
-    sensor_bytes = CHANNEL_BYTES * channels + BYTES_A_SYNTAX_NODE * more_nodes
+    sensor_bytes = CHANNEL_BYTES * channels + _code_bytes(drivers.used(config))
     return NODE_BYTES + sensor_bytes + (TLS_BYTES if secure else 0) + heap_bytes(models)
+
+
+def is_optional(module: str) -> bool:
+    """Whether only some nodes load a module, so that NODE_BYTES leaves it out."""
+    return module.startswith(FOR_MODELS) or drivers.is_driver(module)
+
+
+@cache
+def module_bytes() -> dict[str, int]:
+    return tomllib.loads(SIZES_FILE.read_text("utf-8"))
 
 
 def check_fit(config: Table, models: Sequence[Model]) -> str:
@@ -57,18 +64,17 @@ def check_fit(config: Table, models: Sequence[Model]) -> str:
 
 def check_measured(config: Table, models: Sequence[Model], measured_bytes: int) -> str:
     """As `check_fit`, but for the heap that the board really has."""
-    needed, usable = node_bytes(config, models), round(USABLE_SHARE * measured_bytes)
-    summary = (
-        f"the board has {measured_bytes // 1000} kB of heap, of which a node can use {usable // 1000} kB"
-    )
-    if needed > usable:
+    needed, summary = node_bytes(config, models), f"the board has {measured_bytes // 1000} kB of heap"
+    if needed > measured_bytes:
         advice = "Use a smaller model, or a board with more memory. An ESP32-S3 needs quad PSRAM"
         raise EnoseError(f"{summary}, and this one needs about {needed // 1000} kB. {advice}")
     return f"note: {summary}"
 
 
-def _syntax_nodes(module: str) -> int:
-    return sum(1 for _ in ast.walk(ast.parse(drivers.source(module).read_bytes())))
+def _code_bytes(modules: set[str]) -> int:
+    """A module that is not measured yet, such as a new stage, counts as much as the largest."""
+    sizes = module_bytes()
+    return sum(sizes.get(module, max(sizes.values())) for module in modules if is_optional(module))
 
 
 def _working_bytes(model: Model) -> int:

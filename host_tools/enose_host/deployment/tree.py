@@ -1,18 +1,13 @@
 """The files of a MicroPython node: the firmware as portable bytecode, the board, and the models."""
 
 import json
-import subprocess
-import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
 
-import mpy_cross
-
-import enose
 from enose.boot import CONFIG, FORMAT, SECRETS
 from enose.errors import EnoseError
-from enose_host.deployment import constants, drivers, resolution
+from enose_host.deployment import bytecode, drivers, resolution
 from enose_host.deployment.target import MODEL_NAMES, Target
 
 MAIN, CA, CODE = "main.py", "ca.pem", "lib/enose"
@@ -25,7 +20,7 @@ LEAST_OUTBOX_BYTES = 8 * BLOCK_BYTES
 
 def build(target: Target) -> dict[str, bytes]:
     """Every file but the secrets, by its path on the board."""
-    files = _bytecode(drivers.unused(target.config)) | {MAIN: PROGRAM} | target.model_files()
+    files = bytecode.build(drivers.unused(target.config)) | {MAIN: PROGRAM} | target.model_files()
     if target.ca:
         files[CA] = target.ca
     broker = target.config["wifi"]["ssid"] and target.config["mqtt"]["broker"]
@@ -59,28 +54,6 @@ def write(files: dict[str, bytes], folder: Path) -> None:
 def flash_bytes(sizes: Iterable[int]) -> int:
     """What files of these sizes take in littlefs, at most."""
     return sum(-(-size // (BLOCK_BYTES - 8)) * BLOCK_BYTES for size in sizes)
-
-
-def _bytecode(unused: set[str]) -> dict[str, bytes]:
-    package = Path(enose.__file__).parent
-    files, texts = {}, {source: source.read_text("utf-8") for source in sorted(package.rglob("*.py"))}
-    needed = constants.needed_names(texts.values())
-    with tempfile.TemporaryDirectory() as scratch:
-        text, output = Path(scratch, "module.py"), Path(scratch, "module.mpy")
-        for source in texts:
-            name = source.relative_to(package)
-            module = ".".join(("enose", *name.with_suffix("").parts))
-            if name.parts[:2] in (("ports", "linux"), ("interfaces.py",)) or module in unused:
-                continue
-            text.write_text(constants.inlined(texts[source], needed), "utf-8")
-            # -O3 drops the line numbers, which would take 2 kB of heap. Tracebacks still name functions.
-            words = ["-O3", "-s", name.name, "-o", str(output), str(text)]
-            compiler = mpy_cross.run(*words, stderr=subprocess.PIPE)
-            complaint = compiler.communicate()[1]
-            if compiler.returncode:
-                raise EnoseError(f"MicroPython cannot compile {source}: {complaint.decode().strip()}")
-            files[f"{CODE}/{name.with_suffix('.mpy').as_posix()}"] = output.read_bytes()
-    return files
 
 
 def update_sizes(target: Target) -> list[int]:

@@ -17,9 +17,11 @@ STATUS = {"board": "barn-pi", "firmware": "1", "units": {"t": "°C", "tgs": "kΩ
 
 def announce(folder, *models):
     """The entities, as a node that has just started announces them."""
-    ((topic, payload),) = discovery.messages(STATUS | {"models": list(models)}, "barn-1", Store(str(folder)))
-    device = json.loads(payload)
-    assert topic == "homeassistant/device/enose/barn-1/config"
+    message = discovery.Announcement(STATUS | {"models": list(models)}, "barn-1", Store(str(folder)))
+    device = json.loads(b"".join(message))
+    assert message.topic == "homeassistant/device/enose/barn-1/config" and len(message) == len(
+        b"".join(message)
+    )
     assert device["avty"][0]["t"] == "enose/barn-1/status"
     return device["cmps"]
 
@@ -93,9 +95,9 @@ def test_an_output_never_takes_another_entitys_id(tmp_path):
 def test_it_is_the_same_on_micropython_in_a_small_heap(tmp_path):
     status = STATUS | {"models": [curve("a"), classifier("b")]}
     status["units"] = STATUS["units"] | {f"sensor{n}": "kΩ" for n in range(11)}
-    script = "from enose.link.discovery import messages\nfrom enose.ports.store import Store\n"
-    script += f"import sys\nsys.stdout.write(next(messages({status!r}, 'n', Store('state')))[1])"
-    ((_, payload),) = discovery.messages(status, "n", Store(str(tmp_path / "here")))
+    script = "from enose.link.discovery import Announcement\nfrom enose.ports.store import Store\n"
+    script += f"for part in Announcement({status!r}, 'n', Store('state')):\n    sys.stdout.write(part)"
+    payload = b"".join(discovery.Announcement(status, "n", Store(str(tmp_path / "here"))))
     for module in MODULES:  # a board loads bytecode
         (target := tmp_path / f"lib/enose/{module}.mpy").parent.mkdir(parents=True, exist_ok=True)
         assert mpy_cross.run("-o", str(target), str(ROOT / f"firmware/enose/{module}.py")).wait() == 0

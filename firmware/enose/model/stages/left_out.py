@@ -19,21 +19,20 @@ def squares_without(view: View, row: Array, columns: list[int]) -> Array:
     point = view.point(row)
     squares, no_digits = view.squares(point), np.zeros(len(DIGITS))
     floor = squares * ROUNDING
-    axes: list[tuple[Array, Array]] = []  # each with the metric times it
+    factors: list[Array] = []  # the columns of the metric's Cholesky factor, in the order of `columns`
     for column in columns:
         if column >= len(point):
             continue
-        axis = np.zeros(len(point))
-        axis[column] = 1.0
-        weighed = view.weighed(axis)
-        for other, weighed_other in axes:  # Gram-Schmidt, in the view's metric
-            share = float(dot(weighed, other))
-            axis -= other * share
-            weighed -= weighed_other * share
-        length = max(float(dot(axis, weighed)), ROUNDING) ** 0.5
-        axis /= length
-        weighed /= length
-        axes.append((axis, weighed))
-        gaps = view.products(np.concatenate((weighed, no_digits))) * 0.5 + float(dot(point, weighed))
-        squares -= gaps * gaps
+        weighed = np.zeros(len(point))
+        weighed[column] = 1.0
+        weighed = view.weighed(weighed)
+        for other in factors:
+            weighed -= other * float(other[column])
+        weighed /= max(float(weighed[column]), ROUNDING) ** 0.5
+        factors.append(weighed)
+        gaps = view.products(np.concatenate((weighed, no_digits)))
+        gaps *= 0.5
+        gaps += float(dot(point, weighed))
+        gaps *= gaps
+        squares -= gaps
     return np.maximum(squares, floor)

@@ -5,13 +5,16 @@ import socket
 import ssl
 import threading
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import paho.mqtt.client as mqtt
 from paho.mqtt.reasoncodes import ReasonCode
 
 from enose.backoff import Backoff
 from enose.errors import EnoseError
+
+if TYPE_CHECKING:
+    from enose.interfaces import Payload
 
 CONNECT_S = 30
 ANSWER_S = 15
@@ -45,14 +48,15 @@ class Transport:
             self._fail(str(error))
         return self.events
 
-    def publish(self, topic: str, payload: bytes, retain: bool = False) -> int | None:
+    def publish(self, topic: str, payload: "Payload", retain: bool = False) -> int | None:
         """Send a message. Return the token that its "ack" event will have, or None if offline."""
         if not self.connected:
             return None
         if not self.unanswered:
             self.heard_s = time.monotonic()
         self.unanswered += 1
-        return self.client.publish(topic, payload, qos=1, retain=retain).mid
+        data = payload if isinstance(payload, bytes) else b"".join(payload)
+        return self.client.publish(topic, data, qos=1, retain=retain).mid
 
     def close(self) -> None:
         """Disconnect. The broker sends the last will only if a message is still unacknowledged."""

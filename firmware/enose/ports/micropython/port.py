@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-# These run only at a start, an update, a new connection, a refill or a sensor fault.
+# These run only at a start, a command, a new connection, a refill or a sensor fault.
 # They are imported where they are used.
 RARELY_USED = (
     "upgrade model.upgrade model.file model.compatibility link.discovery link.outputs link.boots link.refill"
-    " link.thinning link.unpacking model.stages.left_out"
+    " link.thinning link.unpacking model.stages.left_out control"
 )
 RADIO = "radio"  # a state file that lasts only across a reset for the radio
 # With no answer for this long, the radio may be stuck. If a reset did not help, the next comes later.

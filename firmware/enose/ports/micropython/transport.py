@@ -11,9 +11,10 @@ from enose.ports.micropython import packets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Generator
+    from collections.abc import Generator, Iterator
     from typing import Any
 
+    from enose.interfaces import Payload
     from enose.ports.micropython.clock import Clock
     from enose.ports.micropython.wifi import Wifi
 
@@ -23,6 +24,7 @@ FAILURES_TO_REJOIN = 12
 # When lwIP's buffers are full, even a non-blocking write blocks for 10 s, and the watchdog resets the board.
 WINDOW_BYTES = 3072
 WRITE_BYTES = 1024
+COPIED_BYTES = 512  # a longer payload is not joined to its head, to save memory
 READS_PER_POLL = 64
 CONNECT, PING, SUBSCRIBE = -1, 0, 1  # keys of `awaited`; publishes are numbered from 2
 
@@ -54,17 +56,18 @@ class Transport:
             try:
                 next(self.session)
             except (EnoseError, OSError, ValueError, MemoryError) as error:
+                self._disconnect()
                 self._fail(error)
         return self.events
 
-    def publish(self, topic: str, payload: bytes, retain: bool = False) -> int | None:
+    def publish(self, topic: str, payload: "Payload", retain: bool = False) -> int | None:
         """Send a message. Return the token that its "ack" event will have, or None if it must wait."""
         if not self.connected or self.window_bytes >= WINDOW_BYTES:
             return None
         self.number = self.number + 1 if self.number < 0xFFFF else SUBSCRIBE + 1
         head = packets.publish_head(self.number, topic, len(payload), retain)
-        # A large payload is not copied, to save memory.
-        self._send(self.number, [head + payload] if len(payload) < WRITE_BYTES else [head, payload])
+        is_small = isinstance(payload, bytes) and len(payload) < COPIED_BYTES
+        self._send(self.number, [head + payload] if is_small else [head, payload])  # type: ignore[operator]
         return self.number
 
     def close(self) -> None:
@@ -117,23 +120,34 @@ class Transport:
                 self.sock, server_hostname=self.settings["host"], do_handshake_on_connect=False
             )
 
-    def _send(self, number: int, parts: list[bytes]) -> None:
+    def _send(self, number: int, parts: "list[Payload]") -> None:
         size = sum(map(len, parts))
         self.sent_ms = self.clock.uptime_ms()
         self.awaited[number] = (self.sent_ms, size)
         self.window_bytes += size
-        self.unsent.extend(map(memoryview, parts))
+        for part in parts:
+            self.unsent.append(memoryview(part) if isinstance(part, bytes) else iter(part))
         if self.connected:
             try:
                 self._write()
             except OSError:
                 pass  # the next poll meets the same fault, and reports it
+            except MemoryError:
+                self.stream.close()  # the packet cannot be finished
 
     def _write(self) -> None:
-        # TLS must be offered the same bytes again after a write that it could not finish.
-        while self.unsent and (count := self.stream.write(self.unsent[0][:WRITE_BYTES])):
-            self.unsent[0] = self.unsent[0][count:]
-            if not self.unsent[0]:
+        while self.unsent:
+            first = self.unsent[0]
+            if not isinstance(first, memoryview):
+                try:
+                    self.unsent.insert(0, memoryview(next(first)))
+                except StopIteration:
+                    self.unsent.pop(0)
+            elif not (count := self.stream.write(first[:WRITE_BYTES])):
+                return  # TLS must be offered the same bytes again
+            elif count < len(first):
+                self.unsent[0] = first[count:]
+            else:
                 self.unsent.pop(0)
 
     def _read(self, splitter: packets.Splitter) -> None:
@@ -192,7 +206,6 @@ class Transport:
             self._send(PING, [b"\xc0\0"])
 
     def _fail(self, error: Exception) -> None:
-        self._disconnect()
         reason = " ".join(str(error).split())
         if not isinstance(error, EnoseError):
             kind = "TLS refused" if isinstance(error, ValueError) else "no connection to"
@@ -211,4 +224,4 @@ class Transport:
         self.connected = False
         self.awaited: dict[int, tuple[int, int]] = {}  # number: (uptime when sent, bytes)
         self.window_bytes = 0
-        self.unsent: list[memoryview] = []
+        self.unsent: list[memoryview | Iterator[bytes]] = []

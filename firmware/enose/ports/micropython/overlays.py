@@ -1,0 +1,70 @@
+"""Loading the bytecode that `enose flash` adds to this module's file.
+
+It holds the overlays, which are rarely used functions that are loaded for one call. It also holds the modules
+of some packages, because littlefs would give each a whole block. The first part lists the paths of the next.
+"""
+
+import sys
+
+import vfs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import BinaryIO
+
+MOUNT = "/overlay"
+
+
+class Archive:
+    """A file system that holds those parts, because only `import` can load bytecode."""
+
+    number = 0  # of the overlay that is being loaded
+
+    def mount(self, *_: object) -> None:
+        pass
+
+    umount = mount
+
+    def stat(self, path: str) -> tuple[int, ...]:
+        """Any error means that there is no such file. With no branch here, Ctrl-C is never taken for one."""
+        return {".mpy": (0x8000,) * 10}[path[-4:]]  # a plain file
+
+    def open(self, path: str, _: str) -> "BinaryIO":
+        file = open(__file__, "rb")  # noqa: SIM115  # `import` closes it
+        _seek(file, self.number if path == "/overlay.mpy" else _find(file, path))
+        return file
+
+
+def load_overlay(number: int) -> "Callable[..., object]":
+    archive.number = number
+    sys.path.insert(0, MOUNT)
+    try:
+        return __import__("overlay").overlay
+    finally:
+        sys.modules.pop("overlay", None)
+        sys.path.pop(0)
+
+
+def _find(file: "BinaryIO", path: str) -> int:
+    _seek(file, 1)
+    number, wanted = 2, path.encode() + b"\n"
+    while (line := file.readline()) != wanted:
+        if len(line) < 2:
+            file.close()
+            raise ImportError(path)
+        number += 1
+    return number
+
+
+def _seek(file: "BinaryIO", number: int) -> None:
+    file.seek(-4 * number, 2)
+    file.seek(int.from_bytes(file.read(4), "little"))
+
+
+archive = Archive()
+try:
+    vfs.umount(MOUNT)  # `enose flash` loads this module again, without a reset
+except OSError:
+    pass
+vfs.mount(archive, MOUNT)
