@@ -4,6 +4,8 @@ import argparse
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +16,7 @@ import pandas as pd
 from enose_host.data.reader import read
 
 REPEATS = 5
+PEERS = {"pandas": pd.read_csv, "pandas with dates": partial(pd.read_csv, parse_dates=["time"])}
 PEAK_MB = """
 import re, sys
 from enose.errors import EnoseError
@@ -43,15 +46,15 @@ def log(rows: int) -> pd.DataFrame:
     return table
 
 
-def best_times(path: Path) -> np.ndarray:
-    """Return the least wall and CPU seconds of enose and of pandas, which take turns."""
+def best_times(path: Path, readers: list[Callable[[Path], object]]) -> np.ndarray:
+    """Return the least wall and CPU seconds of each reader. They take turns."""
     runs = []
     for _ in range(REPEATS):
-        for reader in (read, pd.read_csv):
+        for reader in readers:
             start = np.array([time.perf_counter(), time.process_time()])
             reader(path)
             runs.append([time.perf_counter(), time.process_time()] - start)
-    return np.reshape(runs, (REPEATS, 2, 2)).min(axis=0)
+    return np.reshape(runs, (REPEATS, -1, 2)).min(axis=0)
 
 
 def stray_cell_mb(folder: Path, place: str) -> str:
@@ -72,12 +75,11 @@ def main() -> None:
                 path = folder / f"{make.__name__}-{rows}.csv"
                 if not path.exists():
                     make(rows).to_csv(path, index=False)
-                (wall, cpu), (peer_wall, peer_cpu) = best_times(path)
-                print(
-                    f"{make.__name__}, {path.stat().st_size / 1e6:.0f} MB: {wall:.3f} s, "
-                    f"{wall / peer_wall:.2f} times pandas. "
-                    f"CPU {cpu:.3f} s, {cpu / peer_cpu:.2f} times pandas"
-                )
+                peers = PEERS if make is log else {"pandas": pd.read_csv}
+                ours, *others = best_times(path, [read, *peers.values()])
+                print(f"{make.__name__}, {path.stat().st_size / 1e6:.0f} MB: wall and CPU {ours.round(3)} s")
+                for name, other in zip(peers, others, strict=True):
+                    print(f"    {(ours / other).round(2)} times {name}")
         for place in ("S1000000", "XFD1200", "XFD1048576"):
             print(f"a stray cell at {place} is refused in {stray_cell_mb(folder, place)} MB")
 
