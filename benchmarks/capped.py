@@ -103,13 +103,13 @@ class Trial:
     cycles: int = 2
     command: Callable[[Remote], object] = lambda remote: remote.ask("status")
 
-    def least_heap(self, low_kb: int = 32, high_kb: int = 256) -> int:
+    def least_heap(self, low_kb: int = 72, high_kb: int = 200) -> int:
         """Return the least free heap at the prompt, in bytes, that works. So must 1 and 2 kB more."""
-        found = {high_kb: self.run(high_kb)[0]}
+        found = {high_kb: self.run(high_kb)}
 
         def works(size_kb: int) -> bool:
             with suppress(Failed, EnoseError):
-                found[size_kb] = found.get(size_kb) or self.run(size_kb)[0]
+                found[size_kb] = found.get(size_kb) or self.run(size_kb)
             return size_kb in found
 
         while high_kb - low_kb > 1:
@@ -119,8 +119,8 @@ class Trial:
             high_kb += 1
         return found[high_kb]
 
-    def run(self, size_kb: int) -> tuple[int, int]:
-        """Return the bytes that were free at the prompt, and the most that the node held between commands."""
+    def run(self, size_kb: int) -> int:
+        """Return the bytes that were free at the prompt. Raise Failed or EnoseError on a failure."""
         config = json.loads((self.tree / "config.json").read_text())
         config["node"] = f"n{time.monotonic_ns() % 10**8:08}"  # the broker retains an earlier run's messages
         (self.tree / "config.json").write_text(json.dumps(config, separators=(",", ":"), ensure_ascii=False))
@@ -140,7 +140,7 @@ class Trial:
             finally:
                 remote.board.kill()
                 remote.board.wait()
-        return bench.free_bytes, bench.free_bytes - remote.health["free_memory"]
+        return bench.free_bytes
 
     def _watch(self, remote: "Watcher", bench: Bench, config: dict) -> None:
         remote.expect(lambda: remote.health, "its health", 10)

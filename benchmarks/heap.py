@@ -41,7 +41,7 @@ def smellnet_sensors() -> str:
     for at, name in enumerate(datasets.SMELLNET_GASES):
         wiring = f'adc = "adc{at // 4 + 1}", input = {at % 4}, divider_ohms = [4700, 4700]'
         lines.append(f'{name} = {{ driver = "mos", {wiring} }}')
-    return 'warmup = "0s"\n[sensors]\n' + "\n".join(lines)
+    return QUICK.replace('"20s"', '"100s"') + "[sensors]\n" + "\n".join(lines)
 
 
 def secure_broker(folder: Path) -> Mosquitto:
@@ -74,10 +74,9 @@ def nodes(options: argparse.Namespace, folder: Path) -> None:
                 words += ["--ca-file", mqtt["ca_file"]]
             board = board_file(folder, clock.port, ROOMY + more)
             flashed = flash_to(folder / "tree", board, *words, "--broker", mqtt["broker"])
-            node = Trial(options.micropython.resolve(), flashed, mqtt, options.cycles, **trial)
-            least, held = node.least_heap(), node.run(256)[1]
+            least = Trial(options.micropython.resolve(), flashed, mqtt, options.cycles, **trial).least_heap()
         foreseen = memory.node_bytes(boards.load(board) | {"mqtt": mqtt}, models)
-        print(f"{title}: least heap {least:,}; holds {held:,}; flash foresees {foreseen:,}", flush=True)
+        print(f"{title}: least heap {least:,}; flash foresees {foreseen:,}", flush=True)
 
     recordings = datasets.smellnet(options.data, "offline_training")
     labels = sorted({one.label for one in recordings})[:CLASSES]

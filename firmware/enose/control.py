@@ -11,6 +11,8 @@ from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from enose.node import Node
 
 ACTIONS = (
@@ -33,10 +35,10 @@ class Control:
         self.node, self.store, self.inference = node, node.port.store, node.inference
         self.chunk_bytes = BOARD_CHUNK_BYTES if node.config["memory"] else LINUX_CHUNK_BYTES
 
-    def act(self, command: Table) -> "Table | None":
+    def action(self, command: Table) -> "Callable[[Table], Table | None]":
         if command.get("do") not in ACTIONS:
             raise EnoseError(f"there is no such command; there are {', '.join(ACTIONS)}")
-        return getattr(self, command["do"])(command)
+        return getattr(self, command["do"])
 
     def status(self, _: Table) -> Table:
         return {"health": self.node.health(), "cycle": self.node.steering["cycle"]}

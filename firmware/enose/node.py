@@ -186,7 +186,7 @@ class Node:
     def _act(self, command: Table) -> "Table | None":
         from enose.control import Control
 
-        return Control(self).act(command)
+        return Control(self).action(command)(command)
 
     def _restore_steering(self) -> None:
         cycle, saved = self.config["cycle"], self.port.store.load(STEERING)

@@ -60,7 +60,10 @@ class Commands:
         is_id = len(named) == 16 and all(48 <= byte <= 57 or 97 <= byte <= 102 for byte in named)
         reply: dict[str, Any] = {"id": str(named, "ascii") if is_id else None, "ok": False}
         try:
-            self._answer(self._verify(data), reply, now_ms)
+            command = self._verify(data)
+            self._admit(command, reply, now_ms)
+            reply.update(self.act(command) or {})
+            reply["ok"] = True
         except EnoseError as error:
             reply["error"] = str(error)
         except (OSError, MemoryError) as error:
@@ -84,7 +87,8 @@ class Commands:
             raise EnoseError("a command is a JSON object")
         return command
 
-    def _answer(self, command: "dict[str, Any]", reply: "dict[str, Any]", now_ms: int) -> None:
+    def _admit(self, command: "dict[str, Any]", reply: "dict[str, Any]", now_ms: int) -> None:
+        """Give the reply the next nonce. Raise EnoseError if the command is stale or repeated."""
         fresh = now_ms < self.nonce_until_ms and command.get("nonce") == self.nonce
         repeated = self.last.get("id", "") == reply["id"]
         if now_ms >= self.nonce_until_ms or fresh and not repeated:
@@ -97,5 +101,3 @@ class Commands:
             reply["stale"] = True
             raise EnoseError("the nonce is not the current one")
         self.last = reply
-        reply.update(self.act(command) or {})
-        reply["ok"] = True

@@ -51,7 +51,10 @@ class ExposureRunner(Runner):
         if self.skipped and not self.rows:  # the exposure had no complete row
             self.gap_rows = MOST_GAP_ROWS
             self.push(self.skipped, "sample", 0)
-        result = None if self.head.done or not self.rows else self._finish()
+        result = None
+        if self.rows and not self.head.done:
+            self.flush()
+            result = self._result(True)
         self.start()
         return result
 
@@ -68,7 +71,8 @@ class ExposureRunner(Runner):
             chunk = rows[self.rows : self.rows + (chunk_rows or self.rows + FIRST_CHUNK_ROWS)]
             self.rows += len(chunk)
             self.step(chunk)
-        return self._finish()
+        self.flush()
+        return self._result(True)
 
     def replay(self, vector: Table) -> "Table | None":
         baseline = vector["baseline"]
@@ -87,10 +91,6 @@ class ExposureRunner(Runner):
             self.skipped = values if phase == "sample" else []
             return []
         return [last if now is None else now for now, last in zip(values, self.latest or [0.0] * len(values))]
-
-    def _finish(self) -> "Table | None":
-        self.flush()
-        return self._result(True)
 
     def _result(self, final: bool) -> "Table | None":
         too_many = TOO_MANY_FAILED if 2 * len(self.failed) >= len(self.channels) else ""

@@ -4,13 +4,14 @@ import ast
 import json
 import re
 import runpy
+import tomllib
 
 import pytest
 
 from enose.errors import EnoseError
-from enose_host.deployment import bytecode, drivers, syntax
+from enose_host.deployment import bytecode, drivers, syntax, tree
 from enose_host.deployment.bytecode import overlays
-from support.micropython import last_json, unix_command
+from support.micropython import last_json, ulab_command, unix_command
 
 LIMITS = """
 WAIT_MS, TRIES = 20, -3
@@ -73,3 +74,23 @@ def test_a_rewritten_program_gives_the_same_answer_from_its_overlays(tmp_path, m
 def test_a_rare_function_that_has_gone_is_named():
     with pytest.raises(EnoseError, match="program has no Counter.gone"):
         bytecode.compiled(trees(), {"program": "Counter.gone"})
+
+
+def test_each_of_the_firmwares_overlays_loads_and_no_other_module_calls_a_private_one(tmp_path):
+    """Most run only after a fault, so no other test reaches them in a flashed tree."""
+    rare = {module: text.split() for module, text in tomllib.loads(bytecode.RARE_FILE.read_text()).items()}
+    sources = [path.read_text() for path in drivers.sources().values()]
+    for name in {name.rpartition(".")[2] for names in rare.values() for name in names}:
+        if name.startswith("_") and not name.endswith("__"):
+            assert all(f"def {name}(" in text for text in sources if f".{name}(" in text), name
+    tree.write(bytecode.build(), tmp_path)
+    first = 2 + sum(module.rpartition(".")[0] in bytecode.ARCHIVED for module in drivers.sources())
+    count = sum(map(len, rare.values()))
+    script = f"""
+class Part:
+    reset = None
+sys.modules.update(machine=Part, network=Part, socket=Part, select=Part)
+from enose.ports.micropython.overlays import load_overlay
+print(sum(callable(load_overlay(number)) for number in range({first}, {first + count})))
+"""
+    assert last_json(ulab_command(script, tmp_path, firmware=False)) == count

@@ -108,10 +108,10 @@ class Prototypes(VerdictStage):
 
             for column in columns:
                 row[column] = 0.0
-            squares = [squares_without(view, row, columns) for view in self.views]
-        else:
-            squares = [view.squares(view.point(row)) for view in self.views]
-        found = [view.nearest(own) for view, own in zip(self.views, squares)]
+        found = []
+        for view in self.views:
+            squares = squares_without(view, row, columns) if columns else view.squares(view.point(row))
+            found.append(view.nearest(squares))
         costs = found[0] * look["weights"][0]
         for at in range(1, len(found)):
             costs += found[at] * look["weights"][at]

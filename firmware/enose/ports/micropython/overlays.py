@@ -10,10 +10,12 @@ import vfs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import BinaryIO
 
 MOUNT = "/overlay"
+__path__ = MOUNT  # so that an overlay is imported as a part of this module
+OVERLAY = __name__ + ".overlay"
 
 
 class Archive:
@@ -28,7 +30,11 @@ class Archive:
 
     def stat(self, path: str) -> tuple[int, ...]:
         """Any error means that there is no such file. With no branch here, Ctrl-C is never taken for one."""
-        return {".mpy": (0x8000,) * 10}[path[-4:]]  # a plain file
+        return ({".mpy": 0x8000, "/": 0x4000}[path[-4:]],) + (0,) * 9  # a file, or the folder
+
+    def ilistdir(self, _: str) -> "Iterator[object]":
+        """To a tool that lists the board's files, this is an empty folder."""
+        return iter(())
 
     def open(self, path: str, _: str) -> "BinaryIO":
         file = open(__file__, "rb")  # noqa: SIM115  # `import` closes it
@@ -38,12 +44,11 @@ class Archive:
 
 def load_overlay(number: int) -> "Callable[..., object]":
     archive.number = number
-    sys.path.insert(0, MOUNT)
     try:
-        return __import__("overlay").overlay
+        return __import__(OVERLAY, None, None, ("overlay",)).overlay
     finally:
-        sys.modules.pop("overlay", None)
-        sys.path.pop(0)
+        sys.modules.pop(OVERLAY, None)
+        globals().pop("overlay", None)
 
 
 def _find(file: "BinaryIO", path: str) -> int:
