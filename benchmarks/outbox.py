@@ -13,6 +13,7 @@ import pandas as pd
 
 import enose_host
 from enose.inference import SAVE_MS
+from enose.model.file import load
 from enose.running_model import RunningModel
 from enose_host import boards, shipped
 from enose_host.deployment import tree
@@ -27,8 +28,9 @@ ERASES_PER_BLOCK = 100_000  # what the makers of these flash chips promise
 TRACE_ROWS = 7200  # they are played again and again
 CONTINUOUS = {"cycle.mode": "continuous"}
 REPLAY = """
-with open("trace.json") as file:
-    trace = json.load(file)
+from enose.link import records
+records.message = lambda *_: ("reading", "")  # nobody reads it
+trace = open("trace.jsonl")
 for name, size in SENT:  # the models that updates can leave on the flash
     with open("/flash/state/" + name, "wb") as file:
         file.write(bytes(size))
@@ -38,15 +40,16 @@ def step():
     global rows
     if MEMORY and board.now_ms % SAVE_MS < config["period_ms"]:
         board.store.save("memory-0123456789ab", MEMORY)
-    board.row(*trace[rows % len(trace)])
+    if rows % TRACE_ROWS == 0:
+        trace.seek(0)
+    board.row(*json.loads(trace.readline()))
     rows += 1
     assert not board.store.fault, board.store.fault
 """
 FILL = """
 while not board.outbox.dropped:
     step()
-size, free = sum(one.size for one in board.outbox.segments), board.store.free_bytes()
-print(json.dumps([rows, board.now_ms, size, free]))
+print(json.dumps([rows, board.now_ms, sum(one.size for one in board.outbox.segments)]))
 """
 WEAR = """
 for day in range(DAYS + 1):
@@ -55,7 +58,7 @@ for day in range(DAYS + 1):
     while board.now_ms < (day + 1) * 86_400_000:
         board.wire.online = board.now_ms % 86_400_000 >= OFFLINE_HOURS * 3_600_000
         step()
-print(json.dumps([sum(flash.erases) / DAYS, max(flash.erases) / DAYS]))
+print(json.dumps(flash.erases))
 """
 
 
@@ -77,14 +80,15 @@ def set_up(folder: Path, board: str, model: Path | None, settings: dict[str, str
     target = prepare(board, "micropython", [model] if model else [], settings)
     tree.write(tree.build(target), folder / "tree")
     rig, trace = simulated(boards.load(board, settings)), []
-    running = model and RunningModel(str(model), rig, board, {}, False)
+    running = model and RunningModel(load(str(model)), rig, board, {}, False)
     for row in rows(rig):
         trace.append([row[0], row[1], running.push(*row, rig.exposure_ended) if running else []])
         if len(trace) == TRACE_ROWS:
             break
-    (folder / "trace.json").write_text(json.dumps(trace))
+    (folder / "trace.jsonl").write_text("\n".join(map(json.dumps, trace)))
+    memory = running and running.runner.state()
     sent = [(f"sent{number}", size) for number, size in enumerate(tree.update_sizes(target))]
-    return {"SAVE_MS": SAVE_MS, "MEMORY": running and running.runner.state(), "SENT": sent}
+    return {"SAVE_MS": SAVE_MS, "TRACE_ROWS": TRACE_ROWS, "MEMORY": memory, "SENT": sent}
 
 
 def hours(folder: Path) -> None:
@@ -94,33 +98,43 @@ def hours(folder: Path) -> None:
     cases += [("pico-w", quantity, CONTINUOUS)]
     cases += [(board, None, {}) for board in ("bme688-pico", "pico2-w", "esp32-s3")]
     for board, model, settings in cases:
-        count, now_ms, size, free = littlefs.run(
-            folder, REPLAY + FILL, **set_up(folder, board, model, settings)
-        )
+        count, now_ms, size = littlefs.run(folder, REPLAY + FILL, **set_up(folder, board, model, settings))
         print(
             f"{board}, {model.stem if model else 'no model'} {' '.join(settings.values())}: {count:,} rows, "
-            f"{size:,} bytes, {size / count:.1f} a row; {now_ms / 3_600_000:.1f} hours; {free:,} bytes free",
+            f"{size:,} bytes, {size / count:.1f} a row; {now_ms / 3_600_000:.1f} hours",
             flush=True,
         )
 
 
-def wear(folder: Path, days: int = 4) -> None:
-    """The erases of a Pico W's flash, and the years until its most used block is worn out."""
+def wear(folder: Path, days: int) -> None:
+    """The erases of a Pico W's flash, and the years until its most used block is worn out.
+
+    littlefs erases a folder's block 100 times before it moves it. So a short run gives too short a life.
+    """
     classifier, quantity = shipped.find("model", "demo-pico"), quantity_model(folder)
-    cases = [(classifier, {}, 0), (classifier, {}, 1), (quantity, CONTINUOUS, 1), (classifier, {}, 24)]
-    for model, settings, offline_hours in cases:
-        names = set_up(folder, "pico-w", model, settings) | {"SENT": []}
-        erases, worst = littlefs.run(folder, REPLAY + WEAR, DAYS=days, OFFLINE_HOURS=offline_hours, **names)
+    for model, settings, offline_hours in [
+        (classifier, {}, 1),
+        (quantity, CONTINUOUS, 1),
+        (classifier, {}, 24),
+    ]:
+        names = set_up(folder, "pico-w", model, settings) | {"SENT": [], "OFFLINE_HOURS": offline_hours}
+        erases = littlefs.run(folder, REPLAY + WEAR, DAYS=days, **names)
+        mean = sum(erases) / sum(count > 0 for count in erases)
+        years = [ERASES_PER_BLOCK * days / 365 / count for count in (max(erases), mean)]
         print(
-            f"{model.stem}, offline {offline_hours} hours a day: {erases:,.0f} erases a day, "
-            f"{worst:.1f} of the worst block, {ERASES_PER_BLOCK / worst / 365:.1f} years",
+            f"{model.stem}, offline {offline_hours} hours a day: {sum(erases) / days:,.0f} erases a day. "
+            f"The worst block lasts {years[0]:.1f} years, and the mean one {years[1]:.1f}",
             flush=True,
         )
 
 
 if __name__ == "__main__":
-    runs = {run.__name__: run for run in (hours, wear)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", choices=runs, help=" ".join(f"{k}: {v.__doc__}" for k, v in runs.items()))
+    parser.add_argument("run", choices=("hours", "wear"))
+    parser.add_argument("--days", type=int, default=28, help="how long `wear` runs")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        runs[parser.parse_args().run](Path(scratch))
+        if options.run == "hours":
+            hours(Path(scratch))
+        else:
+            wear(Path(scratch), options.days)

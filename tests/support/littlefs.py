@@ -11,23 +11,25 @@ from enose.link.outbox import Outbox
 from enose.link.uplink import Uplink
 from enose.ports.store import Store
 
+ERASED = b"\\xff" * 4096
+
 class Flash:
     def __init__(self, size):
-        self.data, self.erases = bytearray(size), [0] * (size // 4096)
+        self.data, self.erases = memoryview(bytearray(size)), [0] * (size // 4096)
     def readblocks(self, block, buffer, offset):
-        buffer[:] = memoryview(self.data)[block * 4096 + offset :][: len(buffer)]
+        buffer[:] = self.data[block * 4096 + offset : block * 4096 + offset + len(buffer)]
     def writeblocks(self, block, buffer, offset):
         self.data[block * 4096 + offset : block * 4096 + offset + len(buffer)] = buffer
     def ioctl(self, operation, block):
         if operation == 6:
             self.erases[block] += 1
-            self.writeblocks(block, b"\\xff" * 4096, 0)
+            self.writeblocks(block, ERASED, 0)
         return {4: len(self.erases), 5: 4096}.get(operation, 0)
 
 class Wire:
     "A broker that answers at the next poll, while it is `online`."
     online = connected = False
-    count, events, heard = 0, [], None
+    count, events = 0, []
     def poll(self):
         if self.online != self.connected:
             self.connected, self.events = self.online, [("up",) if self.online else ("down", "")]
@@ -38,8 +40,6 @@ class Wire:
         self.events.append(("ack", self.count))
         if topic.endswith("/echo"):
             self.events.append(("message", topic, payload, False))
-        elif self.heard is not None:
-            self.heard.append(json.loads(payload))
         return self.count
 
 class Board:
@@ -55,11 +55,11 @@ class Board:
         self.journal.reading(values, phase, self.now_ms)
         for result in results:
             self.journal.result(result, "0123456789ab", self.now_ms)
-        for _ in range(4):
+        for _ in range(2):
             self.outbox.poll(self.now_ms)
             self.link.poll(self.now_ms)
             self.link.send(self.now_ms)
-            self.now_ms += config["period_ms"] // 4
+            self.now_ms += config["period_ms"] // 2
 
 def copy(folder, to):
     for name in sorted(os.listdir(folder)):
@@ -83,7 +83,9 @@ vfs.mount(disk, "/flash")
 
 def run(folder, script, **names):
     """Run `script` with the tree `folder/tree` on the flash, and return the JSON that it prints last."""
+    config = json.loads((folder / "tree/config.json").read_text())
+    heap = config["memory"]["flash_bytes"] + 700_000  # a larger heap is slower
     start = (
-        f"import json; globals().update(json.loads({json.dumps(names)!r})); sys.path.insert(0, 'tree/lib')"
+        "".join(f"{name} = {value!r}\n" for name, value in names.items()) + "sys.path.insert(0, 'tree/lib')"
     )
-    return last_json(unix_command(start + PRELUDE + script, folder, "64M", firmware=False), timeout=None)
+    return last_json(unix_command(start + PRELUDE + script, folder, heap, firmware=False), timeout=None)

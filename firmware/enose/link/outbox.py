@@ -34,13 +34,16 @@ class Outbox:
     def __init__(self, store: "Store", max_bytes: int, bits: "Sequence[int]" = ()) -> None:
         self.store, self.bits, self.most_held = store, bits, store.max_held // 3
         store.remove(segment.DRAFT)
-        blocks = max_bytes // BLOCK_BYTES
-        segment_blocks = max(1, min(blocks // SEGMENTS, MAX_SEGMENT_BLOCKS))
-        self.segment_bytes = segment_blocks * BLOCK_BYTES - LAST_WRITE_BYTES
-        self.max_blocks = max(2, blocks - 2 * segment_blocks)  # thinning writes a copy
         self.segments = [segment.load(store, name) for name in segment.names(store, PREFIX)]
         kept = segment.names(store, KEPT)
         self.kept_blocks = segment.blocks(map(store.size, kept))
+        blocks = max_bytes // BLOCK_BYTES
+        if bits:  # A board may hold its owner's files. littlefs counts folders twice, which leaves a margin.
+            used = self.kept_blocks + segment.blocks(s.size for s in self.segments)
+            blocks = min(blocks, used + store.free_bytes() // BLOCK_BYTES)
+        segment_blocks = max(1, min(blocks // SEGMENTS, MAX_SEGMENT_BLOCKS))
+        self.segment_bytes = segment_blocks * BLOCK_BYTES - LAST_WRITE_BYTES
+        self.max_blocks = max(2, blocks - 2 * segment_blocks)  # thinning writes a copy
         self.saved = store.load(MARKS)
         self.delivered = self.acked = self.taken = tuple(self.saved.get("acked", NOWHERE))
         self.dropped: int = self.saved.get("dropped", 0)

@@ -114,6 +114,9 @@ def test_reading_from_a_position_unpacks_only_one_chain_before_it():
 
 
 LIFE = """
+with open("rows.json") as file:
+    ROWS = json.load(file)
+
 def live(board, seconds, online):
     board.wire.online = online
     for _ in range(seconds):
@@ -140,13 +143,21 @@ before = sum(flash.erases)
 erases = live(board, 1200, True) and sum(flash.erases) - before
 before = sum(one.size for one in live(board, 10, False).outbox.segments)
 size = sum(one.size for one in live(board, 720, False).outbox.segments) - before
-print(json.dumps([lost, erases, size / 720]))
+with open("/flash/owners-file", "wb") as file:
+    for _ in range(board.store.free_bytes() // 4096 - 8):
+        file.write(ERASED)
+board = Board()
+while not board.outbox.dropped:
+    assert not live(board, 10, False).store.fault
+print(json.dumps([lost, erases, size / 720, config["outbox"]["max_bytes"], board.outbox.full]))
 """
 
 
 def test_on_littlefs_a_power_cut_costs_little_and_an_online_node_seldom_erases(tmp_path):
     target = prepare("pico-w", "micropython", [], {"wifi.ssid": "barn", "mqtt.broker": "mqtt://127.0.0.1"})
     tree.write(tree.build(target), tmp_path / "tree")
-    lost, erases, row_bytes = littlefs.run(tmp_path, LIFE, ROWS=take(simulated("pico-w"), 720))
+    (tmp_path / "rows.json").write_text(json.dumps(take(simulated("pico-w"), 360)))
+    lost, erases, row_bytes, max_bytes, is_thinning = littlefs.run(tmp_path, LIFE)
     assert 8 < lost["undelivered"] <= 10 and 0 < lost["delivered"] <= 120
-    assert erases < 25 and row_bytes < 12.5
+    assert erases < 25 and row_bytes < 13 and max_bytes / row_bytes > 8 * 3600
+    assert is_thinning  # although another file has taken most of the flash

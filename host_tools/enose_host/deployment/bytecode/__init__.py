@@ -14,8 +14,8 @@ from enose_host.deployment import drivers, syntax
 from enose_host.deployment.bytecode import constants, names, overlays
 
 NOT_FOR_BOARDS = ("enose.ports.linux", "enose.interfaces")
-# On littlefs, a file of over 512 bytes takes a block of 4 kB. So these packages' modules share one file.
-ARCHIVED = ("enose.link", "enose.model.stages")
+# On littlefs, even a small file takes about a block of 4 kB. So these packages' modules share one file.
+ARCHIVED = ("enose.link", "enose.model", "enose.model.stages", "enose.ports.micropython", "enose.sources")
 RARE_FILE = Path(__file__).with_name("rare.toml")
 
 
@@ -33,7 +33,7 @@ def build(unused: frozenset[str] = frozenset()) -> dict[str, bytes]:
 
 def compiled(trees: dict[str, ast.Module], rare: dict[str, str]) -> dict[str, bytes]:
     """Return each module's bytecode. That of the overlays' loader holds `rare` and ARCHIVED code too."""
-    archived = [module for module in trees if module.rpartition(".")[0] in ARCHIVED]
+    archived = [one for one in trees if one.rpartition(".")[0] in ARCHIVED and one != overlays.LOADER]
     parts = _shrink(trees, rare, len(archived) + 2)
     for package in trees.keys() & ARCHIVED:
         trees[package].body += overlays.redirection(package)
