@@ -227,29 +227,31 @@ class Outbox:
             self.saved = marks
 
     def _read(self, current: Segment) -> "list[Item]":
-        self.fault, before = "", (self.taken, self.cursor.count)
+        cursor, count, self.fault = self.cursor, self.cursor.count, ""
+        self.cursor = Cursor()  # one that is interrupted is not used again
         try:
             with open(self.store.path(current.name), "rb") as file:
-                return self._hand_out(self.cursor.items(file, current.size, self.taken))
+                batch = self._hand_out(cursor.items(file, current.size, self.taken))
+            self.cursor = cursor
+            return batch
         except OSError as error:
-            self.taken, self.cursor.count = before  # a batch that was cut short is not handed out
             if error.errno not in segment.GONE:
-                self.cursor = Cursor()
                 self.fault = f"cannot read {self.store.path(current.name)}, so records wait: {error}"
                 return []
-        self.cursor.at = current.size
+        self.cursor.at, self.cursor.count = current.size, count
         if current is self.tail:
             self.tail = None
         return []
 
     def _hand_out(self, items: "Iterable[Item]") -> "list[Item]":
-        batch = []
+        batch, taken = [], self.taken
         for item in items:
-            if (place := position(item)) > self.taken:
-                self.taken = place
+            if (place := position(item)) > taken:
+                taken = place
                 batch.append(item)
                 if len(batch) == BATCH:
                     break
+        self.taken = taken
         return batch
 
     def _retire(self) -> None:

@@ -31,10 +31,10 @@ class Segment:
         """Without `flush`, a power cut may lose these records. After an OSError, add nothing more."""
         if self.size and self.name not in self.store.unflushed and self.store.size(self.name) != self.size:
             raise OSError(errno.ENOENT, "a file of the outbox was removed or changed")
-        self.writer = self.writer or Writer()
-        data = self.writer.encode(items)
+        writer, self.writer = self.writer or Writer(), None  # one that is interrupted is not used again
+        data = writer.encode(items)
         self.store.append(self.name, (data,), flush)
-        self.size += len(data)
+        self.writer, self.size = writer, self.size + len(data)
         self.end = position(items[-1])
         self.tally(items)
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from enose.errors import EnoseError
-from enose.link import frames, records
+from enose.link import frames, packing, records
 from enose.link.journal import Journal
 from enose.link.outbox import Outbox
 from enose.ports.store import Store
@@ -153,6 +153,25 @@ def test_a_read_that_fails_in_mid_batch_neither_stalls_nor_hides_a_loss(tmp_path
     monkeypatch.setattr(frames.Cursor, "_next", failing)
     sent = seqs(boot.drain() + boot.drain())
     assert len(sent) + boot.outbox.dropped == 500 and bool(boot.outbox.dropped) == lost and sent[-1] == 499
+
+
+@pytest.mark.parametrize("calls", [3, 40, 130, 200])
+def test_ctrl_c_while_packing_or_unpacking_spoils_no_record(tmp_path, monkeypatch, calls):
+    boot, adapt, left = Boot(tmp_path, bits=BITS), packing.Track.adapt, iter(range(calls, -(10**6), -1))
+
+    def interrupted(*arguments):
+        if not next(left):
+            raise KeyboardInterrupt
+        adapt(*arguments)
+
+    monkeypatch.setattr(packing.Track, "adapt", interrupted)
+    sent = []
+    with pytest.raises(KeyboardInterrupt):
+        boot.sample(20)
+        while batch := boot.outbox.take():
+            sent += [json.loads(records.message(item)[1]) for item in batch]
+    boot.outbox.poll(10**6, True)
+    assert [record["values"]["a"] for record in sent + boot.drain()] == list(range(1, boot.journal.seq + 1))
 
 
 def test_removing_the_open_file_loses_nothing_that_follows(tmp_path):
