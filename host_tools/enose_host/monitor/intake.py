@@ -18,7 +18,7 @@ Arrival = tuple[str, bytes, int, bool]  # topic, payload, time, and whether the 
 
 
 class Intake:
-    """Stores messages and judges alerts. It has caches, so make a new one for each connection."""
+    """Stores messages and judges alerts. It has caches, so make a new one after a failed transaction."""
 
     def __init__(self, db: Db, targets: list[str]) -> None:
         self.db = db

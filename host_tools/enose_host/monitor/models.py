@@ -22,7 +22,7 @@ class NodeModels:
         self.declared: dict[str, Declaration] = {}  # also those that have gone, for a backlog's sake
         self.running: list[str] = []
         self.results: dict[str, Table] = {}
-        self.awaited: set[str] = set()  # those that have run, unless the user has given them up
+        self.awaited: set[str] = set()  # those that have run, unless they were replaced or given up
         query = "SELECT id, place, declaration, result, awaited FROM models WHERE node = ? ORDER BY place"
         for model, place, declaration, result, awaited in db.execute(query, (node,)):
             if awaited:
@@ -44,9 +44,13 @@ class NodeModels:
         return [output for model in self.running for output in self.declaration(model).outputs]
 
     def lost(self) -> list[str]:
-        """Return the kinds of model that the node has run, and of which it now runs none."""
-        gone = {self.declaration(model).kind for model in self.awaited.difference(self.running)}
-        return sorted(gone - {"", *(self.declaration(model).kind for model in self.running)})
+        """Return the kinds of the models that no longer run, and that nothing has replaced."""
+        return sorted(
+            {self.declaration(model).kind for model in self.awaited.difference(self.running)} - {""}
+        )
+
+    def has_declared(self, key: str) -> bool:
+        return any(output.key == key for model in self.declared.values() for output in model.outputs)
 
     def running_declared(self) -> list[Declaration]:
         return [self.declared[model] for model in self.running if model in self.declared]
@@ -58,9 +62,9 @@ class NodeModels:
         """Take in the `models` of a status. Return those whose earlier results were stored wrongly."""
         models = outputs.declared(entries, self.running_declared())
         early = [model for model in models if model.id in self.results and model.id not in self.declared]
+        self.declared |= {model.id: model for model in models}
         self.run([model.id for model in models])
         for model in models:
-            self.declared[model.id] = model
             query = "UPDATE models SET declaration = ? WHERE node = ? AND id = ?"
             self.db.execute(query, (model.model_dump_json(), self.node, model.id))
         return [model for model in early if not model.stores_like(outputs.assumed(self.results[model.id]))]
@@ -68,13 +72,24 @@ class NodeModels:
     def run(self, models: list[str]) -> None:
         if models != self.running:
             self.running = models
-            self.awaited.update(models)
+            for model in models:
+                self._await(model)
             self.db.execute("UPDATE models SET place = NULL WHERE node = ?", (self.node,))
             self.db.executemany(
                 "INSERT INTO models (node, id, place, awaited) VALUES (?1, ?2, ?3, 1) "
                 "ON CONFLICT DO UPDATE SET place = ?3, awaited = 1",
                 ((self.node, model, place) for place, model in enumerate(models)),
             )
+
+    def _await(self, model: str) -> None:
+        """A new model replaces one that has gone, of its own kind if there is one."""
+        if model not in self.awaited and (gone := sorted(self.awaited.difference(self.running))):
+            replaced = max(
+                gone, key=lambda other: self.declaration(other).kind == self.declaration(model).kind
+            )
+            self.awaited.remove(replaced)
+            self.db.execute("UPDATE models SET awaited = 0 WHERE node = ? AND id = ?", (self.node, replaced))
+        self.awaited.add(model)
 
     def set_result(self, result: Table, boot: int, time_ms: int) -> None:
         self.results[result.get("model", "")] = result

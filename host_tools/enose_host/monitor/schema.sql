@@ -41,7 +41,7 @@ CREATE TABLE models (
     boot INTEGER,  -- this, time_ms and result are of its newest result
     time_ms INTEGER,
     result TEXT,
-    awaited INTEGER NOT NULL DEFAULT 0,  -- whether a model of its kind should be running
+    awaited INTEGER NOT NULL DEFAULT 0,  -- whether it should be running: it was not replaced or given up
     UNIQUE (node, id)
 );
 

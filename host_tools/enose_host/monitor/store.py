@@ -115,8 +115,6 @@ class MessageStore:
             node.seen_ms, node.offline = message.arrived_ms, False
         elif node.seen_ms is None or is_dated and not message.refilled and message.body != node.health:
             node.seen_ms = max(node.seen_ms or 0, made_ms)
-        if message.kind != "health" and not message.refilled:
-            node.recorded_ms = max(node.recorded_ms or 0, made_ms) if message.retained else message.arrived_ms
 
     def _status(self, node: KnownNode, message: Message) -> None:
         node.offline = message.body.get("state", message.body.get("status")) == "offline"
@@ -165,6 +163,8 @@ class MessageStore:
             node.repeats += 1
             return False
         self._count_missing(node, missing)
+        if not message.refilled:
+            node.recorded_ms = node.seen_ms
         node.readings += message.kind == "reading"
         node.results += message.kind == "result"
         if node.hour != time_ms // HOUR_MS:

@@ -9,10 +9,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import paho.mqtt.client as mqtt
+from paho.mqtt.enums import MQTTProtocolVersion
 
 from enose.backoff import Backoff
 from enose_host.monitor import database
-from enose_host.monitor.database import Db, now_ms
+from enose_host.monitor.database import now_ms
 from enose_host.monitor.intake import Intake
 from enose_host.monitor.session import Broker, BrokerSession, WrongVersion
 from enose_host.monitor.worker import Worker
@@ -40,32 +41,40 @@ class Subscriber(Worker):
         while not self.stopping.is_set():
             try:
                 with closing(database.connect(self.path)) as db:
-                    self._connect_and_listen(db)
+                    self._keep_connected(Intake(db, self.targets))
             except sqlite3.Error as error:
                 self._fail(f"Cannot write to {self.path}: {error}")
+            except Exception as error:  # if this thread died, the page would go on while messages were lost
+                self._fail(f"The monitor failed: {error!r}")
+
+    def _keep_connected(self, intake: Intake) -> None:
+        """One `intake` serves every connection, so that a broker that often drops delays no alert."""
+        while not self.stopping.is_set():
+            try:
+                self._connect_and_listen(intake)
             except OSError as error:
                 advice = "--ca-file" if isinstance(error, ssl.SSLError) else "that it is running"
                 why = f"{error.strerror}. Check --broker, and {advice}" if error.strerror else error
                 self._fail(f"No connection to the broker {self.broker.url}: {why}")
-            except Exception as error:  # if this thread died, the page would go on while messages were lost
-                self._fail(f"The monitor failed: {error!r}")
 
-    def _connect_and_listen(self, db: Db) -> None:
+    def _connect_and_listen(self, intake: Intake) -> None:
         if self.broker.mqtt5:
             try:
-                self._listen(BrokerSession(self.broker, db, mqtt.MQTTv5, self.stopping))
+                self._listen(intake, mqtt.MQTTv5)
             except WrongVersion:
                 if self.subscribed.is_set() and not self.stopping.is_set():  # it has just spoken MQTT 5
                     raise
         if not self.stopping.is_set():
-            self._listen(BrokerSession(self.broker, db, mqtt.MQTTv311, self.stopping))
+            self._listen(intake, mqtt.MQTTv311)
 
-    def _listen(self, session: BrokerSession) -> None:
+    def _listen(self, intake: Intake, version: MQTTProtocolVersion) -> None:
+        session = BrokerSession(self.broker, intake.db, version, self.stopping)
         with ExitStack() as stack:
             stack.callback(lambda: session.close())
             session.open()
             session.subscribe()
-            intake = Intake(session.db, self.targets)
+            if now_ms() - intake.ticked_ms > BEHIND_MS:  # the nodes too need time to connect again
+                intake.judge.listening_from_ms = now_ms()
             ticked_s = self._tick(intake)
             self.subscribed.set()
             self.tried.set()

@@ -162,6 +162,10 @@ def test_the_alert_names_the_sensors_that_are_bad_now_with_their_reasons(desk):
     desk.wait(MINUTE)
     assert [one["text"] for one in desk.notices()] == ["n: Sensor failed: first (stuck)", f"n: {now}"]
     assert desk.get("node")["alerts"][0]["acknowledged_ms"] is None
+    for faults, ms in (({"a": "dead"}, 3 * MINUTE), ({"a": "dead", "e": "open circuit"}, MINUTE)):
+        desk.send("health", {"faults": faults})
+        desk.wait(ms)
+    assert told(desk, "sensor") == ["raised"] * 3  # e was mended, and has failed again
     desk.send("health", {"faults": {}})
     assert texts() == ["The sensors work again"]
 

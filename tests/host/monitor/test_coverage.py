@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from support.declarations import curve
+from support.declarations import classifier, curve, verdict
 from support.monitors import HOUR, MINUTE, record
 
 PERIOD_MS = 30_000
-CYCLE = ["baseline"] * 2 + ["sample"] * 6 + ["rest"] * 4
+CYCLE = ["baseline"] * 2 + ["sample"] * 6 + ["purge"] * 2 + ["rest"] * 2
 
 
 class Barn:
@@ -46,7 +46,9 @@ class Barn:
     def _row(self):
         fault, phase = self.fault, "rest" if self.fault == "paused" else CYCLE[self.rows % len(CYCLE)]
         self.send("health", safe_mode=fault == "safe mode", paused=fault == "paused")
-        if fault == "no readings":
+        if fault == "repeats":
+            self.desk.send("reading", record(0, boot=str(self.boots), values={"temperature": 30}))
+        if fault in ("no readings", "repeats"):
             return
         values = {"thermometer fails": {"temperature": None}, "renamed": {"t": 30}}.get(
             fault, {"temperature": 30}
@@ -69,7 +71,8 @@ WITHIN_MS = {
     "no readings": 4 * MINUTE,
     "no results": 6 * MINUTE,
     "paused": 2 * HOUR + MINUTE,
-    "no odour": 4 * HOUR + MINUTE,
+    "no odour": 2 * HOUR + 6 * MINUTE,
+    "repeats": 4 * MINUTE,
 }
 
 
@@ -124,6 +127,33 @@ def test_a_lost_model_is_missed_without_any_limit_until_the_user_gives_it_up(des
     assert barn.run(MINUTE)["alerts"][0]["text"] == "Not watched: its curve model no longer runs"
     desk.web.request("DELETE", "/api/models?node=n", json={})
     assert barn.run(MINUTE)["state"] == "ok"
+
+
+@pytest.mark.parametrize(("after", "lost"), [("a", True), ("ac", False), ("c", True), ("cd", False)])
+def test_each_model_is_missed_unless_another_replaces_it(desk, after, lost):
+    for ids in ("ab", "", after):
+        desk.send("status", {"state": "online", "models": list(map(classifier, ids))})
+        desk.restart()
+    desk.send("reading", record(0))
+    assert desk.get("node")["watched"] != lost
+
+
+def test_a_smell_needs_a_classifier_that_answers(desk):
+    def cycles(first, last, answers):
+        for n in range(first, last):
+            desk.send("reading", record(3 * n, phase="sample"))
+            if answers:
+                desk.send("result", record(3 * n + 1, **verdict("a", "mint")))
+            desk.send("reading", record(3 * n + 2, phase="purge"))
+        desk.wait(1000, 1000)
+        return [one["text"] for one in desk.get("node")["troubles"] if one["kind"] == "unwatched"]
+
+    cycles(0, 1, False)
+    desk.change_rules(smells=["smoke"])
+    assert cycles(1, 2, False) == ["Not watched: smells are ticked, but no model names smells"]
+    desk.send("status", {"state": "online", "models": [classifier("a")]})
+    assert cycles(2, 9, True) == cycles(9, 10, False) == []
+    assert cycles(10, 11, False) == ["Not watched: its model has stopped giving results"]
 
 
 def test_a_node_that_is_still_sending_an_old_backlog_is_not_yet_watched(desk):

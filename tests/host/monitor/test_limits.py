@@ -61,6 +61,25 @@ def test_a_duration_and_a_margin_can_be_given(barn):
     assert texts(barn)[1] == "cleared: Temp is back at 34 °C"
 
 
+@pytest.mark.parametrize("then", [[], [{"Temp": None}] * 9, [{"gas": 1}] * 9])
+def test_only_new_values_clear_an_alert(barn, then):
+    barn.send("status", {"state": "online", "models": [curve("a")], "units": {"Temp": "°C"}})
+    barn.change_rules(limits={"Temp": {"high": 40}})
+    barn.heat(60, 60, 60, 0)
+    barn.send("reading", *(record(next(SEQ), HOUR + n * MINUTE, values=one) for n, one in enumerate(then)))
+    barn.wait(5 * MINUTE)
+    assert [one["state"] for one in barn.notices() if one["kind"] == "limit"] == ["raised"]
+
+
+def test_a_days_backlog_raises_once_and_only_the_present_clears(barn):
+    barn.change_rules(limits={"Temp": {"high": 40}})
+    barn.send("health", record(0, 24 * HOUR, backlog=144))
+    barn.heat(*[50, 50, 50, 30, 30, 30] * 23, 50, 50, 50, 30, 30, step_ms=10 * MINUTE)
+    assert len(texts(barn)) == 1
+    barn.heat(30, 30, step_ms=10 * MINUTE)
+    assert texts(barn)[1:] == ["cleared: Temp is back at 30 °C"]
+
+
 def test_any_numeric_output_takes_a_limit_and_one_exposure_is_enough(desk):
     desk.send("status", {"state": "online", "models": [ripeness("r")]})
     desk.change_rules(limits={"sugar": {"high": 12}, "ripe_share": {"low": 0.5}})

@@ -44,7 +44,7 @@ def known(points):
 
 
 def alerts(desk):
-    return [alert["text"] for alert in desk.get("node")["alerts"]]
+    return [alert["text"] for alert in desk.get("node")["alerts"] if alert["kind"] != "unwatched"]
 
 
 @pytest.mark.parametrize("status_first", [True, False])

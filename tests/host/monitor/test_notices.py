@@ -10,7 +10,7 @@ import pytest
 from enose_host.monitor import database, sentinel, session
 from enose_host.monitor.service import Monitor
 from support import ROOT, wait_for
-from support.monitors import DAY, MINUTE, record
+from support.monitors import DAY, MINUTE, Publisher, record
 from support.nodes import running
 
 WEB = httpx2.Client(trust_env=False, timeout=60)
@@ -77,6 +77,20 @@ def test_a_dead_broker_is_told_and_no_node_is_called_offline_or_fine(
         assert (alert["kind"], get(monitor, "monitor")["watching"]) == ("monitor", False)
         broker.start() if fault == "stopped" else broker.process.send_signal(signal.SIGCONT)
         wait_for(lambda: hook.said("cleared: The monitor is watching again"))
+
+
+def test_a_broker_that_drops_for_a_moment_delays_no_alert(broker, publisher, tmp_path):
+    with Monitor(broker.url, tmp_path / "monitor.db") as monitor:
+        monitor.set_rules("n", limits={"t": {"high": 40, "duration_s": 600}})
+        publisher.send("reading", record(0, values={"t": 60}))
+        wait_for(lambda: any(node["reading"] for node in get(monitor, "nodes")))
+        broker.stop()
+        wait_for(lambda: not get(monitor, "monitor")["connected"])
+        broker.start()
+        assert monitor.wait_subscribed(60)
+        with closing(Publisher(broker.port)) as again:
+            again.send("reading", record(1, 10 * MINUTE, values={"t": 60}))
+        wait_for(lambda: [one for one in get(monitor, "alerts") if one["kind"] == "limit"])
 
 
 def test_a_database_that_cannot_be_written_is_told_past_the_database(broker, hook, tmp_path, monkeypatch):

@@ -42,7 +42,8 @@ def barn(monitor, publisher, start_ms, boot="a", odour=1.0, node="barn"):
 
 
 def hours_ago(hours):
-    return int(time.time() - hours * 3600) * 1000
+    """A whole hour, so that a chart's points begin at the same rows in each run."""
+    return (int(time.time()) // 3600 - hours) * HOUR
 
 
 def test_the_fleet_fills_by_itself_with_trouble_first_and_names_stay_text(page, monitor, publisher):
@@ -100,10 +101,8 @@ def test_the_keyboard_reads_selects_zooms_and_notes(page, monitor, publisher):
     legend = page.locator(".legend button", has_text="tgs")
     expect(page.get_by_role("button", name="Day")).to_have_attribute("aria-pressed", "true")
     page.get_by_label("Odour chart").press("Home")
-    expect(legend).to_have_text(re.compile(r"tgs[0-2]"))  # the nearest value, which is from 22 hours later
-    first = page.evaluate(
-        "ms => import('./words.js').then(words => words.moment(ms))", start_ms - start_ms % (6 * MINUTE)
-    )
+    expect(legend).to_have_text("tgs4.5, peak 9")  # the nearest value, which is from 22 hours later
+    first = page.evaluate("ms => import('./words.js').then(words => words.moment(ms))", start_ms)
     expect(page.locator(".chart .head .hint").first).to_contain_text(first.rpartition(" ")[0])
     for key in ("End", "ArrowLeft", "Shift+ArrowLeft", "Shift+ArrowLeft"):
         page.keyboard.press(key)
@@ -149,7 +148,7 @@ def test_a_peak_shows_at_a_week_and_an_earlier_cure_lies_under_this_one(page, mo
 def test_an_earlier_cure_shows_what_is_ahead_and_is_read_at_the_same_hour(
     page, monitor, publisher, hours, value
 ):
-    start_ms = hours_ago(1) // 20_000 * 20_000
+    start_ms = hours_ago(1)
     barn(monitor, publisher, start_ms - 30 * DAY, "old", 2.5, "other")
     publisher.send("reading", record(0, start_ms=start_ms, values={"tgs": 1}), node="barn")
     if hours:

@@ -21,10 +21,31 @@ def bad_channels(health: Table, results: list[Table]) -> Table:
     return found | (health.get("faults") or {})
 
 
+class Told:
+    """The bad channels that people have been told of, each with the last time that it was bad."""
+
+    def __init__(self, names: object, now_ms: int) -> None:
+        self.bad_ms = dict.fromkeys(names if isinstance(names, list) else (), now_ms)
+        self.complete_ms = now_ms  # when they last included every bad channel
+
+    def has_news(self, faults: Table, now_ms: int) -> bool:
+        """Whether another channel has been bad for long enough to tell. It then counts as told."""
+        raise_ms, clear_ms = KINDS["sensor"].holds
+        self.bad_ms = {
+            name: ms for name, ms in self.bad_ms.items() if name in faults or now_ms - ms < clear_ms
+        }
+        has_more = bool(faults.keys() - self.bad_ms.keys())
+        if has_more and now_ms - self.complete_ms < raise_ms:
+            return False
+        self.bad_ms |= dict.fromkeys(faults, now_ms)
+        self.complete_ms = now_ms
+        return has_more
+
+
 class Health:
     def __init__(self, book: Book, refills: Refills) -> None:
         self.book, self.refills, self.store = book, refills, refills.store
-        self.told: dict[int, tuple[set[str], int]] = {}  # the sensors in a node's notices, and until when all
+        self.told: dict[int, Told] = {}
 
     def judge(self, node: KnownNode, now_ms: int) -> list[str]:
         """Raise and clear alerts. Return the node's problems that no alert covers."""
@@ -43,17 +64,13 @@ class Health:
         """Keep one alert for all bad channels, because a loose cable fails many. Tell of each new one."""
         faults = bad_channels(node.health, node.models.running_results())
         before = self.book.of(node.id).get(SENSOR)
-        named = before.finding.value if before else None
-        told, since_ms = self.told.pop(node.id, (set(named if isinstance(named, list) else ()), now_ms))
+        if not before:
+            self.told.pop(node.id, None)
+        elif node.id not in self.told:
+            self.told[node.id] = Told(before.finding.value, now_ms)
         self.book.judge(node, SENSOR, {"": _failure(faults)} if faults else {}, now_ms, now_ms)
-        if not before or SENSOR not in self.book.of(node.id):
-            return
-        if faults.keys() <= told:
-            since_ms = now_ms
-        elif now_ms - since_ms >= KINDS["sensor"].holds[0]:
-            told |= set(faults)
+        if before and self.told[node.id].has_news(faults, now_ms):
             self.book.tell(node, SENSOR, now_ms)
-        self.told[node.id] = (told, since_ms)
 
     def _missing(self, node: KnownNode, now_ms: int) -> str | None:
         """Report records that cannot be fetched. After an hour, only further losses count."""

@@ -61,7 +61,7 @@ class Judge:
         own, recent, body = self.rules.get(node.id, USUAL), self._recent(node), message.body
         if own is not self.judged.get(node.id, USUAL):
             self._apply(node, own, message.arrived_ms)
-        is_late = not recent.take(node, message)
+        is_late = not recent.take(node, message) or coverage.is_behind(node, body)
         if self._why_off(node):
             return
         if message.kind == "reading":
@@ -77,7 +77,7 @@ class Judge:
             if is_late:
                 self.limits.judge_late(node, gauge, body, time_ms)
             else:
-                self.limits.judge(node, gauge, recent, message.arrived_ms, time_ms)
+                self.limits.judge(node, gauge, recent, message.arrived_ms, time_ms, body)
 
     def review(self, node: KnownNode, now_ms: int) -> None:
         """Judge all that depends on time or on the node's state, and store its troubles."""
@@ -177,11 +177,11 @@ def _why_ended(node: KnownNode, own: Rules, key: Key) -> str | None:
     if not source:
         return None
     outputs = {output.key: output for output in node.models.running_outputs()}
-    is_channel = kind == "limit" and source in node.reading.get("values", ())
-    if not is_channel and source not in outputs and node.models.running_declared():
+    is_output = kind != "limit" or node.models.has_declared(source)
+    if is_output and source not in outputs and node.models.running_declared():
         return "no longer measured"
     if kind in ("limit", "odour"):
-        limit = own.limit_on(outputs[source]) if source in outputs and not is_channel else None
+        limit = own.limit_on(outputs[source]) if source in outputs else None
         limit = limit or own.by_key.get("odour" if kind == "odour" else channel_key(source))
         is_wanted = limit is not None and getattr(limit, subject) is not None
     elif kind == "smell":

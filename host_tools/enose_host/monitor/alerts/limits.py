@@ -95,8 +95,16 @@ class Limits:
         self.book = book
         self.late: dict[tuple[int, Key], LateRun] = {}
 
-    def judge(self, node: KnownNode, gauge: Gauge, recent: Recent, now_ms: int, time_ms: int) -> None:
-        """Judge a gauge's newest value. Call it for each new value, and also as time passes."""
+    def judge(
+        self,
+        node: KnownNode,
+        gauge: Gauge,
+        recent: Recent,
+        now_ms: int,
+        time_ms: int,
+        new: Table | None = None,
+    ) -> None:
+        """Judge a gauge's newest value. Time alone may raise an alert, but only a `new` record clears one."""
         if not (sample := gauge.sample(node, recent)):
             return
         value, hold = number(sample.value), gauge.hold(sample.record)
@@ -104,8 +112,11 @@ class Limits:
             return
         clock = recent.counts[gauge.about.source] if gauge.counts_results else recent.now(now_ms)
         raised = {key.subject for key in self.book.of(node.id) if key[:2] == gauge.about[:2]}
+        found = gauge.past(value, raised)
+        if not found and sample.record is not new:
+            return
         back = Finding(f"{gauge.title} is back at {gauge.words(value)}", value) if raised else None
-        self.book.judge(node, gauge.about, gauge.past(value, raised), clock, time_ms, (hold, hold), back)
+        self.book.judge(node, gauge.about, found, clock, time_ms, (hold, hold), back)
 
     def judge_anew(self, node: KnownNode, gauge: Gauge, recent: Recent, now_ms: int) -> None:
         """Judge at once, because the limit is new. Only a duration that the user gave is waited for."""

@@ -16,6 +16,7 @@ class Sample(NamedTuple):
     value: Value
     clock_ms: int
     record: Table
+    exposures: int  # how many had ended
 
 
 class Recent:
@@ -33,6 +34,8 @@ class Recent:
         self.counts: Counter[str] = Counter()  # of each output's values
         self.unanswered: dict[str, int] = {}  # by model: the clock at its first sample row with no result
         self.boot = self.announced = node.status.get("boot")  # the last that was heard, and the status's
+        self.exposures = 0  # that have run to their end
+        self.answered: dict[str, int] = {}  # by model: that count at its last result, or when it appeared
         self.sampled_ms = 0  # the clock at the newest sample row
         for result in node.models.running_results():
             self._note(node, result, self.clock_ms - _uptime_between(result, node.reading))
@@ -55,14 +58,11 @@ class Recent:
         if message.kind == "result":
             self.results[model] = body
             self.unanswered.pop(model, None)
+            self.answered[model] = self.exposures
             self._note(node, body, self.clock_ms)
         else:
+            self._follow_cycle(node.models.running, body)
             self.reading = body
-            if body.get("phase", "sample") == "sample":
-                self.sampled_ms = self.clock_ms
-                self.unanswered = {
-                    one: self.unanswered.get(one, self.clock_ms) for one in node.models.running
-                }
         return True
 
     def channel_names(self, wanted: Collection[str]) -> list[str]:
@@ -72,7 +72,7 @@ class Recent:
         for name in names:
             is_new = name not in self.channels or self.channels[name].record is not self.reading
             if is_new and not math.isnan(number(values[name])):
-                self.channels[name] = Sample(values[name], self.clock_ms, self.reading)
+                self.channels[name] = Sample(values[name], self.clock_ms, self.reading, self.exposures)
         return names
 
     def of(self, node: KnownNode, output: Output) -> Sample | None:
@@ -81,6 +81,15 @@ class Recent:
         sample = self.outputs.get(output.key)
         return sample if sample and self.boot in (None, sample.record.get("boot", self.boot)) else None
 
+    def _follow_cycle(self, models: list[str], reading: Table) -> None:
+        phase = reading.get("phase", "sample")
+        if phase == "sample":
+            self.sampled_ms = self.clock_ms
+            self.unanswered = {model: self.unanswered.get(model, self.clock_ms) for model in models}
+        elif phase in ("purge", "baseline") and self.reading.get("phase") == "sample":
+            self.answered = {model: self.answered.get(model, self.exposures) for model in models}
+            self.exposures += self.reading.get("boot") == reading.get("boot")
+
     def _follow_status(self, node: KnownNode) -> None:
         if node.status.get("boot") != self.announced:
             self.boot = self.announced = node.status.get("boot")
@@ -88,7 +97,7 @@ class Recent:
     def _note(self, node: KnownNode, result: Table, clock_ms: int) -> None:
         for output in node.models.of(result).outputs:
             if (value := output.value(result)) is not None:
-                self.outputs[output.key] = Sample(value, clock_ms, result)
+                self.outputs[output.key] = Sample(value, clock_ms, result, self.exposures)
 
 
 def _uptime_between(earlier: Table, later: Table) -> int:
