@@ -81,8 +81,9 @@ class Remote:
         """Poll until `done` is true or the time is up, and return whether it is true."""
         until_s = time.monotonic() + most_s
         while not done() and time.monotonic() < until_s:
-            if self.stopping.wait(POLL_S):
+            if self.stopping.is_set():
                 raise EnoseError("it was stopped")
+            time.sleep(POLL_S)
             self.poll()
         return bool(done())
 
