@@ -115,6 +115,8 @@ def test_a_patch_changes_only_what_it_names_and_a_put_replaces_all(barn):
     assert rules["limits"] == {"Temp": {"low": 5, "high": 40}, "gas": {"low": 1}}
     assert (rules["smells"], rules["odour_high"], barn.get("node")["rules"]) == (["mould"], 2, rules)
     assert barn.change_rules(limits={"gas": None, "Temp": {"low": None, "high": None}})["limits"] == {}
+    barn.change_rules(limits={"odour": {"high": 5, "duration_s": 60}})
+    assert barn.change_rules(odour_high=3)["limits"] == {"odour": {"high": 3, "duration_s": 60}}
     assert barn.web.put("/api/rules?node=n", json={"unknown": False}).json()["smells"] == []
 
 

@@ -204,11 +204,9 @@ def test_limits_from_an_old_page_add_to_the_others_and_are_judged_at_once(page, 
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
     expect(page.locator(".troubles span")).to_have_text("Odour rose above 0.5, and is 1")
     expect(page).to_have_title("(1) barn · enose")
-    assert page.request.get(f"{monitor.url}/api/node?node=barn").json()["rules"]["limits"] == {
-        "temperature": {"high": 60},
-        "tgs": {"low": -1, "duration_s": 300},
-        "odour": {"low": 0.1, "high": 0.5},
-    }
+    rules = page.request.get(f"{monitor.url}/api/node?node=barn").json()["rules"]
+    assert rules["limits"] == {"temperature": {"high": 60}, "tgs": {"low": -1, "duration_s": 300}}
+    assert (rules["odour_low"], rules["odour_high"]) == (0.1, 0.5)
 
 
 def test_all_is_well_only_while_every_node_is_checked_and_back_keeps_the_search(

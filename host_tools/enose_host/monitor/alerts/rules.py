@@ -102,7 +102,10 @@ def put(db: Db, node: int, rules: Rules) -> Table:
 def patch(db: Db, node: int, changes: Table) -> Table:
     """Change only the keys that are given, at any depth. A null removes a key, as in RFC 7396."""
     before = shown(one(db, "SELECT rules FROM nodes WHERE id = ?", node))
-    return put(db, node, Rules.model_validate(_merged(before, changes)))
+    # An odour key would have no effect behind a limit named `odour`, so it changes that limit too.
+    sides = {side: changes[f"odour_{side}"] for side in ("low", "high") if f"odour_{side}" in changes}
+    same = {"limits": {"odour": sides}} if "odour" in before["limits"] else {}
+    return put(db, node, Rules.model_validate(_merged(_merged(before, same), changes)))
 
 
 def _merged(before: object, changes: object) -> object:

@@ -1,6 +1,6 @@
 // The list of cures, and one cure's own view.
 
-import { address, api, asking, button, fill, h, hint, nodeLink, panel, sentence } from "./dom.js";
+import { address, api, asking, button, fill, h, hint, nodeLink, panel, reloader } from "./dom.js";
 import { pill } from "./fleet.js";
 import { adder, around, markDialog, markList, present } from "./marks.js";
 import { Timeline } from "./timeline.js";
@@ -50,6 +50,7 @@ export function curesView() {
 export function cureView(id) {
   let cure, node, now;
   const [head, stages, notes, problem] = Array.from({ length: 4 }, () => h("div"));
+  const reload = reloader(refresh, problem);
   const timeline = new Timeline(() => {}, reload, Number(id));
   const add = (kind) => markDialog(node, { kind, from_ms: isRunning(cure, now) ? now : cure.to_ms }, reload);
 
@@ -80,6 +81,7 @@ export function cureView(id) {
     node = await api("node", { node: cure.node });
     now = present(node, monitor?.time ?? now);
     view.title = cure.text;
+    fill(problem);
     fill(head, header());
     const list = (kind, none) => {
       const marks = node.marks.filter((mark) => cure[`${kind}s`].some((one) => one.id === mark.id));
@@ -89,11 +91,6 @@ export function cureView(id) {
     fill(stages, list("stage", "None yet. With stages, the download can train a model that tells the stage."));
     fill(notes, list("note", "None yet."));
     await timeline.load(node);
-    fill(problem);
-  }
-
-  function reload() {
-    return refresh().catch((error) => fill(problem, h("p.error", { role: "alert" }, sentence(error.message))));
   }
 
   const columns = h("div.columns", null, panel("Stages", stages), panel("Notes", notes));

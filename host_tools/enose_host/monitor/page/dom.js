@@ -76,6 +76,10 @@ export const asking =
   () =>
     api(...request).then(done, (error) => alert(sentence(error.message)));
 
+// Refreshes a view after a change, and shows in `problem` why that failed.
+export const reloader = (refresh, problem) => () =>
+  refresh().catch((error) => fill(problem, h("p.error", { role: "alert" }, sentence(error.message))));
+
 export function dialog(title, verb, submit, ...fields) {
   const heading = h("h2", null, title);
   const actions = h(

@@ -1,7 +1,7 @@
 // One node: what it says now, its charts, and the panels under them.
 
 import { acknowledger } from "./alerts.js";
-import { address, api, asking, button, fill, h, hint, panel, sentence } from "./dom.js";
+import { address, api, asking, button, fill, h, hint, panel, reloader } from "./dom.js";
 import { facts, pill, troubleList, valueBox } from "./fleet.js";
 import { adder, around, markDialog, markList, present } from "./marks.js";
 import { bootList, exportLinks, healthList, removal, verdictList } from "./panels.js";
@@ -15,6 +15,7 @@ export function nodeView(name) {
   const [head, verdicts, marks, exports, health, boots, place, steer, problem] = Array.from({ length: 9 }, () =>
     h("div"),
   );
+  const reload = reloader(refresh, problem);
   const timeline = new Timeline(showSpan, reload);
   const mark = (kind, [from_ms, to_ms]) =>
     markDialog(node, { kind, from_ms, to_ms }, () => (timeline.point(null, null), reload()));
@@ -100,6 +101,7 @@ export function nodeView(name) {
 
   async function refresh(monitor) {
     now = monitor?.time ?? now;
+    fill(problem);
     node = await api("node", { node: name });
     show();
     await timeline.load(node);
@@ -108,11 +110,6 @@ export function nodeView(name) {
     fill(verdicts, verdictList(timeline.series ?? { verdicts: [], outputs: [] }, canLearn(node) && correct));
     history.hidden = !outputsOf(node).some((output) => output.type === "verdict");
     fill(exports, exportLinks(node, timeline));
-    fill(problem);
-  }
-
-  function reload() {
-    return refresh().catch((error) => fill(problem, h("p.error", { role: "alert" }, sentence(error.message))));
   }
 
   const element = h("div.stack", null, head, problem, timeline.element, selection, columns);

@@ -55,10 +55,13 @@ function limitRow({ name, title, isUsual }, rules) {
 
 function limitChanges(rows, rules) {
   const changed = rows.filter((row) => Object.keys(row.changes()).length);
-  const limits = Object.fromEntries(changed.map((row) => [row.name, row.changes()]));
-  if (!Object.hasOwn(limits, "odour")) return { limits };
-  const { low, high } = limitOf(rules, "odour"); // the two odour keys move into the limit
-  return { limits: { ...limits, odour: { low, high, ...limits.odour } }, odour_low: null, odour_high: null };
+  const { odour, ...limits } = Object.fromEntries(changed.map((row) => [row.name, row.changes()]));
+  if (!odour) return { limits };
+  const { name, ...whole } = { ...limitOf(rules, "odour"), ...odour };
+  // The two odour keys hold a plain limit. One with a duration needs an entry of its own.
+  if ((whole.duration_s ?? whole.margin) != null)
+    return { limits: { ...limits, odour: whole }, odour_low: null, odour_high: null };
+  return { limits: { ...limits, odour: null }, odour_low: whole.low, odour_high: whole.high };
 }
 
 // The form is built again when this changes.
