@@ -22,6 +22,13 @@ def test_the_node_with_a_model_is_flat_and_within_its_estimate(tmp_path, model, 
     assert 1 < memory.node_bytes(boards.load(board), [load(str(model))]) / found["laps"][-1] < 1.3
 
 
+def test_two_models_and_tls_fit_a_pico_w(model):
+    config = boards.load("pico-w", {"mqtt.broker": "mqtts://127.0.0.1"})
+    assert "185 kB" in memory.check_fit(config, [load(str(model))] * 2)
+    config["memory"]["heap_bytes"] = memory.node_bytes(config, [])
+    assert "no room to send a model" in memory.check_fit(config, [])
+
+
 def test_the_recorded_sizes_of_modules_are_up_to_date(tmp_path):
     """If this fails, measure them again: `benchmarks/heap.py modules`."""
     assert memory.module_bytes() == pytest.approx(heap.of_modules(tmp_path), rel=0.1, abs=200)

@@ -13,10 +13,11 @@ from enose.model.file import PREFIX, Model
 from enose.types import Table
 from enose_host.deployment import drivers
 
-NODE_BYTES = 78_000  # the code that every node loads, all names, and the room that a command works in
+NODE_BYTES = 67_000  # the code that every node loads, all names, and the room that a command works in
 CHANNEL_BYTES = 1_000
-TLS_BYTES = 32_000  # mbedTLS's two record buffers take 20 kB; certificates and the handshake take the rest
-BYTES_A_HEADER_BYTE = 3.3  # a model's header as objects
+TLS_BYTES = 30_000  # mbedTLS's two record buffers take 20 kB; certificates and the handshake take the rest
+BYTES_A_HEADER_BYTE = 2  # what a node keeps of a model's header, as objects
+UPDATE_BYTES = 10_000  # a model that is sent later must find room in a fragmented heap
 SIZES_FILE = Path(__file__).with_name("module_bytes.toml")
 FOR_MODELS = ("enose.arrays", "enose.model", "enose.running_model")
 
@@ -24,14 +25,17 @@ FOR_MODELS = ("enose.arrays", "enose.model", "enose.running_model")
 def heap_bytes(models: Sequence[Model]) -> int:
     """What the models add to a node: their files, their working arrays, and their code, which they share."""
     modules: set[str] = set()
-    total = 0.0
+    held = working = 0
     for model in models:
         runner = model.runner()
         modules |= {type(part).__module__ for part in [runner, model.live_runner(), *runner.stages]}
         modules |= {"enose.running_model"}
-        total += len(model.data) + BYTES_A_HEADER_BYTE * struct.unpack_from(PREFIX, model.data)[3]
-        total += _working_bytes(model)
-    return round(total) + _code_bytes(drivers.with_imports(modules))
+        stage_bytes, decision_bytes = _working_bytes(model)
+        held += (
+            len(model.data) + BYTES_A_HEADER_BYTE * struct.unpack_from(PREFIX, model.data)[3] + stage_bytes
+        )
+        working = max(working, decision_bytes)  # one model decides at a time
+    return held + working + _code_bytes(drivers.with_imports(modules))
 
 
 def node_bytes(config: Table, models: Sequence[Model]) -> int:
@@ -59,6 +63,8 @@ def check_fit(config: Table, models: Sequence[Model]) -> str:
         smaller = f"Train with --board {config['name']}, or use" if len(models) == 1 else "Use"
         what = "the models" if len(models) > 1 else "the model" if models else "this"
         raise EnoseError(f"{what} will not fit: {summary}. {smaller} a board with more memory")
+    if needed + UPDATE_BYTES > heap:
+        summary += ". That may leave no room to send a model later: flash it instead"
     return f"note: {summary}"
 
 
@@ -77,16 +83,17 @@ def _code_bytes(modules: set[str]) -> int:
     return sum(sizes.get(module, max(sizes.values())) for module in modules if is_optional(module))
 
 
-def _working_bytes(model: Model) -> int:
-    """Half of what the stages hold and replaying a test vector adds here, where numbers are twice as wide."""
+def _working_bytes(model: Model) -> tuple[int, int]:
+    """Half of what the stages hold here, where numbers are twice as wide, and of what a decision adds."""
     model.runner().check(model.vectors)  # so that no import is counted
     tracemalloc.start()
     try:
         runner = model.runner()
         spared = sum(trace.size for trace in tracemalloc.take_snapshot().traces if _is_float_copy(trace))
         tracemalloc.reset_peak()
+        held = tracemalloc.get_traced_memory()[0]
         runner.check(model.vectors)
-        return (tracemalloc.get_traced_memory()[1] - spared) // 2
+        return (held - spared) // 2, (tracemalloc.get_traced_memory()[1] - held) // 2
     finally:
         tracemalloc.stop()
 
