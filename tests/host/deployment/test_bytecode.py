@@ -83,8 +83,9 @@ def test_each_of_the_firmwares_overlays_loads_and_no_other_module_calls_a_privat
     for name in {name.rpartition(".")[2] for names in rare.values() for name in names}:
         if name.startswith("_") and not name.endswith("__"):
             assert all(f"def {name}(" in text for text in sources if f".{name}(" in text), name
-    tree.write(bytecode.build(), tmp_path)
-    first = 2 + sum(module.rpartition(".")[0] in bytecode.ARCHIVED for module in drivers.sources())
+    tree.write(files := bytecode.build(), tmp_path)
+    modules = [module for module in drivers.sources() if not module.startswith(bytecode.NOT_FOR_BOARDS)]
+    first = 2 + len(modules) - len(files)  # after the archived modules and their list
     count = sum(map(len, rare.values()))
     script = f"""
 class Part:
