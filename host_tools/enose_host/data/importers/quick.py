@@ -14,6 +14,7 @@ from enose_host.data.importers.text import Block, count
 from enose_host.data.names import role
 
 LARGE_BYTES = 4 << 20  # below this, loading pyarrow takes longer than it saves
+LARGE_WITH_GAPS_BYTES = 1 << 18  # numpy takes no empty cell, and the careful parser is ten times slower
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?")
 Parser = Callable[[bytes], list[Array]]  # raises ValueError for a block with any flaw
 
@@ -22,7 +23,9 @@ def parser(collector: Collector, file_bytes: int) -> Parser | None:
     """Return the fastest parser for this table, or None if its numbers need the careful one."""
     if collector.numbers.thousands:
         return None
-    if file_bytes > LARGE_BYTES and collector.separator != " " and find_spec("pyarrow"):
+    has_gaps = any(row[i : i + 1] == [""] for row in collector.layout.sample for i in collector.places)
+    is_large = file_bytes > (LARGE_WITH_GAPS_BYTES if has_gaps else LARGE_BYTES)
+    if is_large and collector.separator != " " and find_spec("pyarrow"):
         return _arrow_parser(collector)
     return _numpy_parser(collector) if collector.numbers.decimal == "." else None
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -18,6 +19,7 @@ from enose_host.data.folds import Fold
 from enose_host.data.recording import Array, Recording
 
 MOST_LDA_COLUMNS = 500  # its memory grows with their square
+MOST_IN_A_TREE = 10_000  # samples; each tree draws its own, so the forest still sees nearly all
 
 
 def score(name: str, truths: Sequence[str], answers: Sequence[str]) -> Table:
@@ -38,12 +40,17 @@ def lda(features: Array, classes: Array) -> Pipeline:
         return make_pipeline(*steps).fit(features, classes)
 
 
+def _forest(features: Array, classes: Array, seed: int) -> RandomForestClassifier:
+    drawn = MOST_IN_A_TREE if len(features) > MOST_IN_A_TREE else None
+    return RandomForestClassifier(max_samples=drawn, random_state=seed).fit(features, classes)
+
+
 def plain_scores(recordings: Sequence[Recording], folds: Sequence[Fold], seed: int) -> Iterator[Table]:
     """LDA and a random forest on each exposure's plain statistics."""
     features = statistics(recordings).clip(-1e30, 1e30)
     labels = np.array([str(one.label).casefold() for one in recordings])
     tests = [np.array(test)[np.isin(labels[test], labels[training])] for training, test in folds]
-    for name, fit in (("plain LDA", lda), ("plain forest", RandomForestClassifier(random_state=seed).fit)):
+    for name, fit in (("plain LDA", lda), ("plain forest", partial(_forest, seed=seed))):
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about many classes
             answers = [
                 fit(features[training], labels[training]).predict(features[test])
