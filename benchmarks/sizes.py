@@ -56,11 +56,11 @@ def sample_table(path: Path, day: int, rows: int) -> Path:
 
 
 def cure_log(path: Path, number: int, case: str, period_s: int) -> Path:
-    """Write a week in a barn. For `quantity`, every twentieth row has the true odour as its reference."""
+    """Write a week in a barn. For `quantity`, every tenth row has the true odour as its reference."""
     cure = simulate(RIG, number, **BARN_PI | {"period_s": period_s})
     cure.write(path, labelled=case == "stages")
     if case == "quantity":
-        ppm = np.where(np.arange(len(cure.odour)) % 20, np.nan, cure.odour)
+        ppm = np.where(np.arange(len(cure.odour)) % 10, np.nan, cure.odour)
         pd.read_csv(path).assign(ppm=ppm.round(4)).to_csv(path, index=False)
     return path
 
