@@ -106,35 +106,28 @@ def hours(folder: Path) -> None:
         )
 
 
-def wear(folder: Path, days: int) -> None:
+def wear(folder: Path) -> None:
     """The erases of a Pico W's flash, and the years until its most used block is worn out.
 
     littlefs erases a folder's block 100 times before it moves it. So a short run gives too short a life.
     """
     classifier, quantity = shipped.find("model", "demo-pico"), quantity_model(folder)
-    for model, settings, offline_hours in [
-        (classifier, {}, 1),
-        (quantity, CONTINUOUS, 1),
-        (classifier, {}, 24),
-    ]:
+    cases = [(classifier, {}, 1, 56), (classifier, {}, 24, 14), (quantity, CONTINUOUS, 1, 7)]
+    for model, settings, offline_hours, days in cases:
         names = set_up(folder, "pico-w", model, settings) | {"SENT": [], "OFFLINE_HOURS": offline_hours}
         erases = littlefs.run(folder, REPLAY + WEAR, DAYS=days, **names)
         mean = sum(erases) / sum(count > 0 for count in erases)
         years = [ERASES_PER_BLOCK * days / 365 / count for count in (max(erases), mean)]
         print(
             f"{model.stem}, offline {offline_hours} hours a day: {sum(erases) / days:,.0f} erases a day. "
-            f"The worst block lasts {years[0]:.1f} years, and the mean one {years[1]:.1f}",
+            f"Over {days} days, the worst block lasts {years[0]:.1f} years, and the mean one {years[1]:.1f}",
             flush=True,
         )
 
 
 if __name__ == "__main__":
+    runs = {run.__name__: run for run in (hours, wear)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", choices=("hours", "wear"))
-    parser.add_argument("--days", type=int, default=28, help="how long `wear` runs")
-    options = parser.parse_args()
+    parser.add_argument("run", choices=runs)
     with tempfile.TemporaryDirectory() as scratch:
-        if options.run == "hours":
-            hours(Path(scratch))
-        else:
-            wear(Path(scratch), options.days)
+        runs[parser.parse_args().run](Path(scratch))
