@@ -7,13 +7,13 @@ from pathlib import Path
 
 from enose.boot import CONFIG, FORMAT, SECRETS
 from enose.errors import EnoseError
+from enose.link.segment import BLOCK_BYTES
 from enose_host.deployment import bytecode, drivers, resolution
 from enose_host.deployment.target import MODEL_NAMES, Target
 
 MAIN, CA, CODE = "main.py", "ca.pem", "lib/enose"
 OWNED = (MAIN, CONFIG, SECRETS, CA, *MODEL_NAMES, CODE)
 PROGRAM = b"from enose.boot import run\n\nrun()\n"
-BLOCK_BYTES = 4096
 SPARE_BYTES = 24 * BLOCK_BYTES  # littlefs's folders, its copies on write, and the node's small state files
 LEAST_OUTBOX_BYTES = 8 * BLOCK_BYTES
 
