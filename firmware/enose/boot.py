@@ -100,6 +100,8 @@ def _run_node() -> None:
 
 
 def _read(name: str) -> Table:
+    from enose.texts import interned
+
     seen: dict[str, Any] = {}
 
     def shared(value: "Any") -> "Any":
@@ -110,7 +112,7 @@ def _read(name: str) -> Table:
             value = [shared(item) for item in value]
             if value and isinstance(value[0], dict):
                 return value
-        return seen.setdefault(repr(value), value)
+        return seen.setdefault(repr(value), interned(value) if isinstance(value, str) else value)
 
     try:
         with open(name) as file:

@@ -11,6 +11,7 @@ from enose.errors import EnoseError
 from enose.model import MAX_FILE_BYTES
 from enose.model.runner import Runner
 from enose.model.stages import build
+from enose.texts import interned
 from enose.types import Table
 
 TYPE_CHECKING = False
@@ -138,8 +139,8 @@ def _with_arrays(value: Array, source: object, start: int) -> Array:
         if "@" in value:
             where = value["@"]
             return view(source, where[0], start + where[1], where[2:])
-        for key in value:
-            value[key] = _with_arrays(value[key], source, start)
+        for key in list(value):
+            value[interned(key)] = _with_arrays(value.pop(key), source, start)
     elif isinstance(value, list):
         for index in range(len(value)):
             value[index] = _with_arrays(value[index], source, start)

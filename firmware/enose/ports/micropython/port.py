@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # They are imported where they are used.
 RARELY_USED = (
     "upgrade model.upgrade model.file model.compatibility link.discovery link.outputs link.boots link.refill"
-    " link.thinning link.unpacking model.stages.left_out control"
+    " link.thinning link.unpacking model.stages.left_out control texts"
 )
 RADIO = "radio"  # a state file that lasts only across a reset for the radio
 # With no answer for this long, the radio may be stuck. If a reset did not help, the next comes later.
