@@ -152,7 +152,7 @@ class Control:
                 self.store.remove(other)
         if "data" in command and command.get("offset") == self.store.size(name):
             try:
-                self.store.append(name, (a2b_base64(command["data"]),))
+                self.store.append(name, (a2b_base64(command.pop("data")),))
             except (TypeError, ValueError):
                 raise EnoseError("a chunk's data is base64")
             except OSError as error:

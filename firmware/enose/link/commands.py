@@ -27,16 +27,21 @@ LINUX_MAX_BYTES = LINUX_CHUNK_BYTES * 4 // 3 + 512
 
 def seal(key: str, node: str, command_id: bytes, body: bytes) -> bytes:
     """Sign a command. The fields have fixed places, so a node checks the signature before it parses."""
-    signature = hexlify(_hmac(key.encode(), node.encode() + b"\n" + command_id + body))
-    return b'{"id":"' + command_id + b'","signature":"' + signature + b'","command":' + body + b"}"
+    return _head(key, node, command_id, body) + body + b"}"
 
 
-def _hmac(key: bytes, message: bytes) -> bytes:
-    """Return the HMAC-SHA-256 of a message. A board has no `hmac` module."""
+def _head(key: str, node: str, command_id: bytes, body: "bytes | memoryview") -> bytes:
+    signature = hexlify(_hmac(key.encode(), node.encode() + b"\n" + command_id, body))
+    return b'{"id":"' + command_id + b'","signature":"' + signature + b'","command":'
+
+
+def _hmac(key: bytes, start: bytes, rest: "bytes | memoryview") -> bytes:
+    """Return the HMAC-SHA-256 of a message, without a copy of its `rest`. A board has no `hmac` module."""
     block = sha256(key).digest() if len(key) > 64 else key
     block += bytes(64 - len(block))
-    inner = sha256(bytes(byte ^ 0x36 for byte in block) + message).digest()
-    return sha256(bytes(byte ^ 0x5C for byte in block) + inner).digest()
+    inner = sha256(bytes(byte ^ 0x36 for byte in block) + start)
+    inner.update(rest)
+    return sha256(bytes(byte ^ 0x5C for byte in block) + inner.digest()).digest()
 
 
 class Commands:
@@ -75,12 +80,12 @@ class Commands:
             raise EnoseError("commands are off: the node has no command key")
         if len(data) > self.max_bytes:
             raise EnoseError(f"the command has {len(data)} bytes, and the limit is {self.max_bytes}")
-        body = data[BODY:-1]
+        head = _head(self.key, self.node, data[ID[0] : ID[1]], memoryview(data)[BODY:-1])
         # Digests are compared, so that the time taken does not reveal the right signature.
-        if sha256(seal(self.key, self.node, data[ID[0] : ID[1]], body)).digest() != sha256(data).digest():
+        if sha256(head + b"}").digest() != sha256(data[:BODY] + data[-1:]).digest():
             raise EnoseError("the signature is wrong: the command is unsigned, altered, or has another key")
         try:
-            command = json.loads(body)
+            command = json.loads(data[BODY:-1])
         except (ValueError, RuntimeError):  # deep nesting raises RuntimeError
             command = None
         if not isinstance(command, dict):
