@@ -6,7 +6,7 @@ from enose.sensors import Fault, Sensor
 
 CHIP_ID, RESET, HUMIDITY_CONTROL, STATUS, CONTROL, DATA = 0xD0, 0xE0, 0xF2, 0xF3, 0xF4, 0xF7
 BUSY = 0x09  # measuring, or copying its calibration
-SKIPPED = (0x80000, 0x8000, 0x80000)
+SKIPPED, SKIPPED_HUMIDITY = 0x80000, 0x8000
 MEASURE, MEASURE_MS = 0x25, 10
 POLLS = 10
 
@@ -41,10 +41,11 @@ class Driver(Sensor):
         else:
             self.command(CONTROL, MEASURE, MEASURE_MS)
         data = self.get(DATA, 8)
-        pressure, temperature = (data[i] << 12 | data[i + 1] << 4 | data[i + 2] >> 4 for i in (0, 3))
+        pressure = data[0] << 12 | data[1] << 4 | data[2] >> 4
+        temperature = data[3] << 12 | data[4] << 4 | data[5] >> 4
         humidity = data[6] << 8 | data[7]
         self.raw = (temperature, humidity, pressure)
-        self.check_measured(sum(raw == SKIPPED[index] for index, raw in enumerate(self.raw)))
+        self.check_measured((temperature == SKIPPED) + (pressure == SKIPPED) + (humidity == SKIPPED_HUMIDITY))
         fine = self.fine(temperature)
         return [[fine / 5120, self.percent(humidity, fine), self.pascals(pressure, fine) / 100]]
 

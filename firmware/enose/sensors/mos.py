@@ -11,6 +11,6 @@ class Driver(voltage.Driver):
         if volts > SHORTED * supply_v:
             raise Fault("saturated: it reads the whole supply. Look for a short, or fit a smaller load")
         # A divider is a load too, in parallel with the load resistor if there is one.
-        loads = (self.spec["load_ohms"], sum(self.spec["divider_ohms"] or ()))
-        load_ohms = 1 / sum(1 / ohms for ohms in loads if ohms)
-        return load_ohms * (supply_v - volts) / volts / 1000
+        load_ohms, divider_ohms = self.spec["load_ohms"], sum(self.spec["divider_ohms"] or ())
+        siemens = (1 / load_ohms if load_ohms else 0) + (1 / divider_ohms if divider_ohms else 0)
+        return 1 / siemens * (supply_v - volts) / volts / 1000

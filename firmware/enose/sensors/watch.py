@@ -24,10 +24,11 @@ class Watch:
         """Read the sensor. Call it when `due_ms` has come."""
         every_ms = self.spec["every_ms"]
         self.due_ms += ((now_ms - self.due_ms) // every_ms + 1) * every_ms
-        lacking = [name for name in self.spec["needs"] if self.rig.latest.get(name) is None]
-        if lacking:
-            self.heard_ms = now_ms
-            self.fail("needs " + lacking[0] + ", which is bad")
+        for name in self.spec["needs"]:
+            if self.rig.latest.get(name) is None:
+                self.heard_ms = now_ms
+                self.fail("needs " + name + ", which is bad")
+                break
         else:
             self.attempt(now_ms, True)
         for channel in self.channels:
@@ -61,11 +62,13 @@ class Watch:
         elif self.driver.restarts_when_silent and now_ms - self.heard_ms >= self.spec["stale_after_ms"]:
             raise Fault(self.driver.trouble or "silence on " + self.spec["where"])
         for row in rows:
-            for channel, value, raw in zip(self.channels, row, self.driver.raw or row):
+            raw = self.driver.raw or row
+            for at in range(min(len(self.channels), len(row), len(raw))):  # `zip` would allocate
+                channel, value = self.channels[at], row[at]
                 if isinstance(value, str):
                     channel.fail(value)
                 elif value is not None:
-                    channel.add(value, raw, now_ms)
+                    channel.add(value, raw[at], now_ms)
 
     def back_off(self, reason: str, now_ms: int) -> None:
         self.fail(reason)

@@ -101,7 +101,10 @@ class Rig:
         return True
 
     def wait_ms(self) -> int:
-        return max(min(self.row_ms, min(watch.due_ms for watch in self.watches)) - self.clock.uptime_ms(), 0)
+        due_ms = self.row_ms
+        for watch in self.watches:
+            due_ms = min(due_ms, watch.due_ms)
+        return max(due_ms - self.clock.uptime_ms(), 0)
 
     def switch(self) -> None:
         self.hardware.switch("valve", self.phase == "sample")

@@ -35,4 +35,5 @@ def squares_without(view: View, row: Array, columns: list[int]) -> Array:
         gaps += float(dot(point, weighed))
         gaps *= gaps
         squares -= gaps
+        del gaps  # the next takes its place in a board's heap
     return np.maximum(squares, floor)
