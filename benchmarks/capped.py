@@ -1,16 +1,19 @@
 """A flashed tree's main.py on a board-like MicroPython whose heap has a cap.
 
 The simulated chips stay in this process and are reached through a socket, so they take none of that heap.
+The stand-ins that lead to them allocate only the bytes that a read returns, as a real bus does.
 """
 
 import json
 import shutil
 import socket
+import statistics
 import struct
 import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -27,16 +30,20 @@ from support.board import PARTS  # noqa: E402
 from support.flashed import KEY  # noqa: E402
 
 REQUEST = "<BBHI"  # what is asked, two numbers, and the board's time
-WRITE, READ, SWITCH, SLEEP, FREE = range(5)
+WRITE, READ, SWITCH, SLEEP, FREE, ALLOCATED = range(6)
 NO_REGISTER = 256
 BENCH = f"""
 import gc, machine, network, struct, sys, time
 line = open(int(sys.argv[1]), "r+b")
-def ask(what, first, second, data=b"", count=1):
-    line.write(struct.pack({REQUEST!r}, what, first, second, time.total_ms()) + data)
-    return line.read(count)
+request, byte = bytearray(struct.calcsize({REQUEST!r})), bytearray(1)
+def ask(what, first, second, data=b"", count=0):
+    struct.pack_into({REQUEST!r}, request, 0, what, first, second, time.total_ms())
+    line.write(request)
+    line.write(data)
+    return line.read(count) if count else line.readinto(byte)
 def read(_, address, register, count):
-    return ask({READ}, address, register, bytes([count]), count)
+    byte[0] = count
+    return ask({READ}, address, register, byte, count)
 def sleep_ms(ms):
     ask({SLEEP}, 0, min(ms, 1000))
     sleep(ms)
@@ -46,7 +53,18 @@ machine.I2C.readfrom_mem = read
 machine.Pin.value = lambda pin, level: ask({SWITCH}, pin.number, int(level))
 sleep, time.sleep_ms, time.speed = time.sleep_ms, sleep_ms, 10**9
 time.move_only_in_sleep()
-def start():
+time.ticks_ms, time.ticks_diff = time.total_ms, lambda later, earlier: later - earlier
+def counting_sleep_ms(ms):
+    global kept
+    ask({ALLOCATED}, 0, max(gc.mem_alloc() - kept, 0) // 16)
+    sleep_ms(ms)
+    gc.collect()
+    kept = gc.mem_alloc()
+def start(is_counting):
+    global kept
+    if is_counting:
+        time.sleep_ms, kept = counting_sleep_ms, 0
+        gc.disable()
     gc.collect()
     ask({FREE}, 0, gc.mem_free() // 16)
     import main
@@ -62,6 +80,7 @@ class Bench:
 
     def __init__(self, config: dict) -> None:
         self.now_ms = self.free_bytes = 0
+        self.allocated: Counter[int] = Counter()  # bytes, by the second of the board's time
         self.in_real_time = True
         self.hardware = SimulatedHardware(config, self)
         self.bus = self.hardware.open({"bus": "i2c"})
@@ -85,6 +104,8 @@ class Bench:
             self.hardware.switch(self.outputs[first], bool(second))
         elif what == FREE:
             self.free_bytes = 16 * second
+        elif what == ALLOCATED:
+            self.allocated[self.now_ms // 1000] += 16 * second
         elif second >= 20:
             time.sleep(0.02 if self.in_real_time else 0.0005)
         return None
@@ -105,11 +126,11 @@ class Trial:
 
     def least_heap(self, low_kb: int = 72, high_kb: int = 200) -> int:
         """Return the least free heap at the prompt, in bytes, that works. So must 1 and 2 kB more."""
-        found = {high_kb: self.run(high_kb)}
+        found = {high_kb: self.run(high_kb).free_bytes}
 
         def works(size_kb: int) -> bool:
             with suppress(Failed, EnoseError):
-                found[size_kb] = found.get(size_kb) or self.run(size_kb)
+                found[size_kb] = found.get(size_kb) or self.run(size_kb).free_bytes
             return size_kb in found
 
         while high_kb - low_kb > 1:
@@ -119,8 +140,12 @@ class Trial:
             high_kb += 1
         return found[high_kb]
 
-    def run(self, size_kb: int) -> int:
-        """Return the bytes that were free at the prompt. Raise Failed or EnoseError on a failure."""
+    def row_bytes(self) -> int:
+        """Return the median of the bytes that the firmware allocates in a second, which has one row."""
+        return statistics.median_low(self.run(1000, is_counting=True).allocated.values())
+
+    def run(self, size_kb: int, is_counting: bool = False) -> Bench:
+        """Raise Failed or EnoseError on a failure."""
         config = json.loads((self.tree / "config.json").read_text())
         config["node"] = f"n{time.monotonic_ns() % 10**8:08}"  # the broker retains an earlier run's messages
         (self.tree / "config.json").write_text(json.dumps(config, separators=(",", ":"), ensure_ascii=False))
@@ -128,7 +153,8 @@ class Trial:
         self._add_bench()
         bench, (ours, theirs) = Bench(config), socket.socketpair()
         threading.Thread(target=bench.serve, args=[ours], daemon=True).start()
-        words = [self.micropython, "-X", f"heapsize={size_kb}k", "-c", "import bench; bench.start()"]
+        script = f"import bench; bench.start({is_counting})"
+        words = [self.micropython, "-X", f"heapsize={size_kb}k", "-c", script]
         with closing(Watcher({"node": config["node"], "mqtt": self.mqtt})) as remote:
             options = {"cwd": self.tree, "env": {"MICROPYPATH": ":parts:lib"}, "pass_fds": [theirs.fileno()]}
             with theirs:
@@ -140,7 +166,7 @@ class Trial:
             finally:
                 remote.board.kill()
                 remote.board.wait()
-        return bench.free_bytes
+        return bench
 
     def _watch(self, remote: "Watcher", bench: Bench, config: dict) -> None:
         remote.expect(lambda: remote.health, "its health", 10)

@@ -74,9 +74,12 @@ def nodes(options: argparse.Namespace, folder: Path) -> None:
                 words += ["--ca-file", mqtt["ca_file"]]
             board = board_file(folder, clock.port, ROOMY + more)
             flashed = flash_to(folder / "tree", board, *words, "--broker", mqtt["broker"])
-            least = Trial(options.micropython.resolve(), flashed, mqtt, options.cycles, **trial).least_heap()
+            node = Trial(options.micropython.resolve(), flashed, mqtt, options.cycles, **trial)
+            least, row = node.least_heap(), node.row_bytes()
         foreseen = memory.node_bytes(boards.load(board) | {"mqtt": mqtt}, models)
-        print(f"{title}: least heap {least:,}; flash foresees {foreseen:,}", flush=True)
+        print(
+            f"{title}: least heap {least:,}; flash foresees {foreseen:,}; a row allocates {row:,}", flush=True
+        )
 
     recordings = datasets.smellnet(options.data, "offline_training")
     labels = sorted({one.label for one in recordings})[:CLASSES]

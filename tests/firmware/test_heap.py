@@ -17,7 +17,7 @@ def test_the_node_with_a_model_is_flat_and_within_its_estimate(tmp_path, model, 
     )
     assert found["health"]["model"] and not found["health"]["problems"]
     assert found["laps"][-1] < found["laps"][0] + 1000
-    assert max(found["laps"]) < 108_000
+    assert max(found["laps"]) < 105_000
     assert found["loads"][-1] < 60  # so no function that runs for each of the 60 rows is an overlay
     assert 1 < memory.node_bytes(boards.load(board), [load(str(model))]) / found["laps"][-1] < 1.3
 
