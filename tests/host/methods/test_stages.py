@@ -170,7 +170,7 @@ def test_training_copes_with_parts_of_runs_and_with_gaps_in_a_channel():
 
 def test_a_small_board_gets_fewer_scores(tmp_path):
     need = node_bytes(boards.load("pico-w"), [cure_model()])
-    board = shipped.find("board", "pico-w").read_text().replace('"150kB"', f'"{need // 1000 - 2}kB"')
+    board = shipped.find("board", "pico-w").read_text().replace('"185kB"', f'"{need // 1000 - 2}kB"')
     (tmp_path / "small.toml").write_text(board)
     model = enose_host.train([cure(0), cure(1)], recipe="stages", board=tmp_path / "small.toml")
     assert len(model.stages[-1]["spreads"]) < len(cure_model().stages[-1]["spreads"])
