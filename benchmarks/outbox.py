@@ -111,15 +111,14 @@ def wear(folder: Path) -> None:
 
     littlefs erases a folder's block 100 times before it moves it. So a short run gives too short a life.
     """
-    classifier, quantity = shipped.find("model", "demo-pico"), quantity_model(folder)
-    cases = [(classifier, {}, 1, 56), (classifier, {}, 24, 14), (quantity, CONTINUOUS, 1, 7)]
-    for model, settings, offline_hours, days in cases:
-        names = set_up(folder, "pico-w", model, settings) | {"SENT": [], "OFFLINE_HOURS": offline_hours}
+    classifier = set_up(folder, "pico-w", shipped.find("model", "demo-pico"), {})
+    for offline_hours, days in [(1, 56), (24, 2)]:
+        names = classifier | {"SENT": [], "OFFLINE_HOURS": offline_hours}
         erases = littlefs.run(folder, REPLAY + WEAR, DAYS=days, **names)
         mean = sum(erases) / sum(count > 0 for count in erases)
         years = [ERASES_PER_BLOCK * days / 365 / count for count in (max(erases), mean)]
         print(
-            f"{model.stem}, offline {offline_hours} hours a day: {sum(erases) / days:,.0f} erases a day. "
+            f"Offline {offline_hours} hours a day: {sum(erases) / days:,.0f} erases a day. "
             f"Over {days} days, the worst block lasts {years[0]:.1f} years, and the mean one {years[1]:.1f}",
             flush=True,
         )
