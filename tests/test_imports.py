@@ -31,7 +31,7 @@ ONLY_IN = {
     "enose.ports.micropython": {"machine", "network", "onewire", "select", "socket", "tls", "vfs"},
 }
 FOLDERS = {"link", "model", "ports", "sensors"}
-SHARED = {"__version__", "arrays", "backoff", "errors", "types"}
+SHARED = {"__version__", "arrays", "backoff", "errors", "texts", "types"}
 SOURCES = {".".join(p.relative_to(FIRMWARE).with_suffix("").parts): p for p in sorted(FIRMWARE.rglob("*.py"))}
 del SOURCES["enose.interfaces"]  # only type checkers and the laptop import it
 HOST = ROOT / "host_tools"

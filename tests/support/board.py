@@ -100,6 +100,7 @@ def serial_board(folder, ulab=True, arguments=()):
     finally:
         process.terminate()
         try:
-            process.wait(30)
-        finally:
+            process.wait(5)
+        except subprocess.TimeoutExpired:  # socat sometimes does not end when its pty has just closed
             process.kill()
+            process.wait()
