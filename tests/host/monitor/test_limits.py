@@ -37,9 +37,9 @@ def test_a_channel_must_stay_past_its_limit_and_come_back_by_the_margin(barn):
     assert (alert["channel"], alert["value"], alert["subject"]) == ("Temp", 39.5, "high")
     barn.heat(38, 38, 38, 10, 10, 10)
     assert texts(barn) == [
-        "Temp rose above 40 °C, and is 52.25 °C",
+        "Temp rose above 40 °C. The last value is 52.25 °C",
         "cleared: Temp is back at 38 °C",
-        "Temp fell below 20 °C, and is 10 °C",
+        "Temp fell below 20 °C. The last value is 10 °C",
     ]
 
 
@@ -48,7 +48,7 @@ def test_a_slow_nodes_first_hot_reading_is_told_within_half_a_minute(barn):
     barn.heat(60, step_ms=0)
     assert barn.get("node")["state"] == "warning"
     barn.wait(20_000)
-    assert texts(barn) == ["Temp rose above 40 °C, and is 60 °C"]
+    assert texts(barn) == ["Temp rose above 40 °C. The last value is 60 °C"]
 
 
 def test_a_duration_and_a_margin_can_be_given(barn):
@@ -85,8 +85,8 @@ def test_any_numeric_output_takes_a_limit_and_one_exposure_is_enough(desk):
     desk.change_rules(limits={"sugar": {"high": 12}, "ripe_share": {"low": 0.5}})
     desk.send("result", record(0, final=True, **ripeness_result("r", 12.5, "green")))
     assert texts(desk) == [
-        "Sugar rose above 12 °Bx, and is 12.5 °Bx",
-        "Ripe share fell below 0.5, and is 0.25",
+        "Sugar rose above 12 °Bx. The last value is 12.5 °Bx",
+        "Ripe share fell below 0.5. The last value is 0.25",
     ]
 
 
@@ -97,15 +97,15 @@ def test_a_changed_limit_is_judged_at_once_and_sends_no_all_clear(desk, rule):
     desk.send("status", {"state": "online", "models": [curve("a")]})
     desk.send("result", record(0, model="a", odour=3))
     for high, wanted in (
-        (2, ["above 2, and is 3"]),
-        (2.5, ["above 2.5, and is 3"]),
+        (2, ["above 2. The last value is 3"]),
+        (2.5, ["above 2.5. The last value is 3"]),
         (3.01, []),
-        (1, ["above 1, and is 3"]),
+        (1, ["above 1. The last value is 3"]),
     ):
         desk.change_rules(**rule(high))
         desk.wait(1000, 1000)
         assert [one["text"].removeprefix("Odour rose ") for one in desk.get("node")["alerts"]] == wanted
-    assert texts(desk)[1] == "rule changed: Odour rose above 2.5, and is 3"
+    assert texts(desk)[1] == "rule changed: Odour rose above 2.5. The last value is 3"
 
 
 def test_a_patch_changes_only_what_it_names_and_a_put_replaces_all(barn):

@@ -99,7 +99,7 @@ def test_one_model_neither_holds_back_nor_clears_anothers_alert(desk):
     send(desk, verdict("c", None))
     for _ in range(3):
         send(desk, {"model": "a", "odour": 1}, {"model": "b", "odour": 3}, verdict("d", "mint"))
-    assert alerts(desk) == ["Smelled something unknown", "Odour 2 rose above 2, and is 3"]
+    assert alerts(desk) == ["Smelled something unknown", "Odour 2 rose above 2. The last value is 3"]
     assert json.loads(desk.column("SELECT body FROM notices")[1])["output"] == "odour_2"
     for models, left in (([], 2), ([curve("a"), classifier("c")], 1)):
         declare(desk, *models)

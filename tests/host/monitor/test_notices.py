@@ -56,7 +56,9 @@ def test_a_simulated_barn_overheats_and_then_loses_its_model(broker, hook, tmp_p
             wait_for(lambda: hook.said("barn-pi: Not watched: its curve model no longer runs"))
             limit = round(get(monitor, "nodes")[0]["reading"]["values"]["temperature"] + 0.2, 1)
             monitor.set_rules("barn-pi", limits={"temperature": {"high": limit}})  # the day warms by 3 °C
-            (body,) = wait_for(lambda: hook.said(f"barn-pi: temperature rose above {limit:g} °C, and is "))
+            (body,) = wait_for(
+                lambda: hook.said(f"barn-pi: temperature rose above {limit:g} °C. The last value is ")
+            )
     assert body["topic"] == "secret"
 
 

@@ -202,7 +202,7 @@ def test_limits_from_an_old_page_add_to_the_others_and_are_judged_at_once(page, 
     monitor.set_rules("barn", limits={"temperature": {"high": 60}}, odour_low=0.1)  # from another phone
     click(page, "Save alerts")
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
-    expect(page.locator(".troubles span")).to_have_text("Odour rose above 0.5, and is 1")
+    expect(page.locator(".troubles span")).to_have_text("Odour rose above 0.5. The last value is 1")
     expect(page).to_have_title("(1) barn · enose")
     rules = page.request.get(f"{monitor.url}/api/node?node=barn").json()["rules"]
     assert rules["limits"] == {"temperature": {"high": 60}, "tgs": {"low": -1, "duration_s": 300}}

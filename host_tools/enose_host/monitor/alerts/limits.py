@@ -43,18 +43,15 @@ class Gauge(NamedTuple):
         """Return the side that a value is past. A side that is `raised` reaches inward by the margin."""
         low, high, margin = self.limit.low, self.limit.high, self.limit.margin_or_usual() if raised else 0
         if high is not None and value > (high - margin if "high" in raised else high):
-            return {
-                "high": Finding(
-                    f"{self.title} rose above {self.words(high)}, and is {self.words(value)}", value
-                )
-            }
+            return {"high": self._finding("rose above", high, value)}
         if low is not None and value < (low + margin if "low" in raised else low):
-            return {
-                "low": Finding(
-                    f"{self.title} fell below {self.words(low)}, and is {self.words(value)}", value
-                )
-            }
+            return {"low": self._finding("fell below", low, value)}
         return {}
+
+    def _finding(self, verb: str, limit: float, value: float) -> Finding:
+        # The text stays on the page and in reminders after the node or its model has stopped.
+        text = f"{self.title} {verb} {self.words(limit)}. The last value is {self.words(value)}"
+        return Finding(text, value)
 
     def hold(self, record: Table) -> int:
         """How long a value must last: in results if `counts_results`, and else in milliseconds."""
