@@ -105,16 +105,17 @@ def test_a_changed_limit_is_judged_at_once_and_sends_no_all_clear(desk, rule):
         desk.change_rules(**rule(high))
         desk.wait(1000, 1000)
         assert [one["text"].removeprefix("Odour rose ") for one in desk.get("node")["alerts"]] == wanted
+    assert desk.get("nodes")[0]["alerts"][0]["channel"] == desk.notices()[0]["channel"] == "odour"
     assert texts(desk)[1] == "rule changed: Odour rose above 2.5. The last value is 3"
 
 
 def test_a_patch_changes_only_what_it_names_and_a_put_replaces_all(barn):
     barn.change_rules(limits={"Temp": {"high": 40}}, smells=["mould"])
-    barn.change_rules(limits={"gas": {"low": 1}, "Temp": {"low": 5}})
+    barn.change_rules(limits={"gas": {"low": 1}, "temp": {"low": 5}})
     rules = barn.change_rules(odour_high=2, limits={"gas": {"high": None}})
     assert rules["limits"] == {"Temp": {"low": 5, "high": 40}, "gas": {"low": 1}}
     assert (rules["smells"], rules["odour_high"], barn.get("node")["rules"]) == (["mould"], 2, rules)
-    assert barn.change_rules(limits={"gas": None, "Temp": {"low": None, "high": None}})["limits"] == {}
+    assert barn.change_rules(limits={"GAS": None, "Temp": {"low": None, "high": None}})["limits"] == {}
     barn.change_rules(limits={"odour": {"high": 5, "duration_s": 60}})
     assert barn.change_rules(odour_high=3)["limits"] == {"odour": {"high": 3, "duration_s": 60}}
     assert barn.web.put("/api/rules?node=n", json={"unknown": False}).json()["smells"] == []

@@ -140,9 +140,8 @@ def notice(node: str, alert: int, key: Key, finding: Finding, time_ms: int, stat
 
 
 def _source(kind: str, source: str) -> Table:
-    if kind == "limit":
-        return {"channel": source}
-    return {"output": source} if source else {}
+    channel = {"channel": source} if kind in ("limit", "odour") else {}
+    return channel | ({"output": source} if source and kind != "limit" else {})
 
 
 def queue(db: Db, targets: list[str], topic: str, body: Table) -> None:

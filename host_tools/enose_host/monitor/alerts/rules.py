@@ -102,6 +102,9 @@ def put(db: Db, node: int, rules: Rules) -> Table:
 def patch(db: Db, node: int, changes: Table) -> Table:
     """Change only the keys that are given, at any depth. A null removes a key, as in RFC 7396."""
     before = shown(one(db, "SELECT rules FROM nodes WHERE id = ?", node))
+    if isinstance(limits := changes.get("limits"), dict):
+        names = {channel_key(name): name for name in before["limits"]}  # in whatever case they were given
+        changes = changes | {"limits": {names.get(channel_key(k), k): v for k, v in limits.items()}}
     # An odour key would have no effect behind a limit named `odour`, so it changes that limit too.
     sides = {side: changes[f"odour_{side}"] for side in ("low", "high") if f"odour_{side}" in changes}
     same = {"limits": {"odour": sides}} if "odour" in before["limits"] else {}
