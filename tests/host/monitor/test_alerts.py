@@ -187,6 +187,13 @@ def test_a_new_stage_and_unusual_air_are_told_once(desk):
     assert desk.get("node")["state"] == "ok"
 
 
+def test_a_new_stage_ends_the_alert_of_the_one_before(desk):
+    desk.send("status", {"state": "online", "models": [ripeness("r")]})
+    for stage in ("green", "ripe", "rotten", "ripe"):
+        desk.send("result", *(record(next(SEQ), **ripeness_result("r", 1, stage)) for _ in range(3)))
+    assert [one["text"] for one in desk.get("node")["alerts"]] == ["Stage changed from rotten to ripe"]
+
+
 @pytest.mark.parametrize("kind", ["reading", "health"])
 def test_what_the_broker_kept_shows_when_a_node_was_last_alive(desk, kind):
     desk.send("reading", record(0))

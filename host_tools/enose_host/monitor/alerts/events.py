@@ -55,7 +55,9 @@ class Events:
             self.changes[place] = (label, count)
         if label != before and count - self.changes[place][1] >= KINDS["stage"].holds[0]:
             self.stages[place], key = label, Key("stage", output.key, str(label))
-            if rules.stages and key not in self.book.of(node.id):
+            for earlier in [other for other in self.book.of(node.id) if other[:2] == key[:2]]:
+                self.book.end(node, earlier, time_ms, "passed")
+            if rules.stages:
                 finding = Finding(f"{output.title} changed from {before} to {label}", str(label))
                 self.book.add(node, key, finding, time_ms)
 
