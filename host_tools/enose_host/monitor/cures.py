@@ -7,6 +7,7 @@ from enose_host.monitor.database import Db, table
 from enose_host.monitor.retention import CURE_MS
 
 MOST_LISTED = 200
+EARLY_STAGE_MS = 600_000  # a grower may start the first stage, and only then the cure
 # `until_ms` is the last moment that can belong to a cure. `to_ms` is its end, or its last record so far.
 CURES = f"""
     SELECT id, node_id, node, text, from_ms, until_ms, ended, iif(ended, until_ms, (
@@ -44,8 +45,12 @@ def find(db: Db, cure: int) -> Table:
 
 def _with_marks(db: Db, cure: Table) -> Table:
     query = (
-        "SELECT id, kind, from_ms, text, strength FROM marks WHERE node = ? AND from_ms BETWEEN ? AND ? "
-        "ORDER BY from_ms, id"
+        "SELECT id, kind, from_ms, text, strength FROM marks "
+        "WHERE node = ? AND kind = ? AND from_ms BETWEEN ? AND ? ORDER BY from_ms, id"
     )
-    found = table(db, query, cure["node_id"], cure["from_ms"], cure["until_ms"])
-    return cure | {f"{kind}s": [one for one in found if one["kind"] == kind] for kind in ("stage", "note")}
+
+    def since(kind: str, from_ms: int) -> list[Table]:
+        return table(db, query, cure["node_id"], kind, from_ms, cure["until_ms"])
+
+    stages, notes = since("stage", cure["from_ms"] - EARLY_STAGE_MS), since("note", cure["from_ms"])
+    return cure | {"stages": stages, "notes": notes}

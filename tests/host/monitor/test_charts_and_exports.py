@@ -167,6 +167,15 @@ def test_a_cure_has_its_own_end_stages_notes_and_download(desk):
     ]
 
 
+def test_a_stage_that_was_started_just_before_its_cure_belongs_to_it(desk):
+    desk.send("reading", record(0, HOUR, phase="sample", values={"a": 1}))
+    desk.mark("stage", T0, None, "drying")
+    desk.mark("stage", T0 + HOUR - MINUTE, None, "yellowing")
+    cure = desk.mark("cure", T0 + HOUR, None, "July").json()["id"]
+    assert [one["text"] for one in desk.get("cures", id=cure)["stages"]] == ["yellowing"]
+    assert [row["label"] for row in table(desk.get("export/cure.csv", id=cure))] == ["yellowing"]
+
+
 def test_noted_stages_have_their_own_column(desk):
     desk.send("reading", record(0, values={"a": 1}))
     desk.mark("cure", T0, None, "First fill")
