@@ -23,12 +23,13 @@ from enose_host.remote.exposures import LOOK_BACK_MS, NodeExposures
 if TYPE_CHECKING:
     from enose_host.api.models import TrainedModel
 
-DONE = {
-    "sniff": "The node sniffs as soon as it can",
-    "pause": "The node is paused",
-    "resume": "The node goes on",
-    "rollback": "The node runs its earlier model again",
+DONE = {  # each stays on the page, so it says what happened and not what is so now
+    "sniff": "The node was asked to sniff",
+    "pause": "The node was paused",
+    "resume": "The node was resumed",
+    "rollback": "The node went back to its earlier model",
 }
+BY_VERDICT = "press “This was really…” beside the verdict"
 ROWS_AFTER = 3  # that show an exposure to be whole
 
 
@@ -111,7 +112,7 @@ class Steering:
                     raise EnoseError(f"another node now has the name {job.topic}, so nothing was sent")
                 job.text = self._do(job, order, remote)
         except Exception as error:  # the page must hear of every failure
-            job.text, job.error = "", str(error) if isinstance(error, EnoseError) else repr(error)
+            job.text, job.error = "", _for_page(str(error)) if isinstance(error, EnoseError) else repr(error)
         finally:
             job.busy = False
 
@@ -121,7 +122,7 @@ class Steering:
         if order.do == "send" and job.draft:
             remote.update(job.draft, job.progress, replace=job.replaces)
             job.draft, job.lessons = None, []
-            return "The node runs the new model"
+            return "The node took the new model"
         remote.ask(order.do)
         return DONE[order.do]
 
@@ -134,11 +135,14 @@ class Steering:
             raise EnoseError("send or discard the other model's lessons first")
         if not job.draft or job.replaces not in running:
             job.draft, job.lessons = None, []
+        if len(running) > 1 and not (wanted or job.draft):
+            raise EnoseError(f"the node runs several classifiers: press Sniff, and then {BY_VERDICT}")
         model = job.draft or teaching.download(remote, wanted, job.progress)
         exposures = teaching.exposures(remote, model, order.label, job.say)
         past = None if order.time_ms is None else self._past(job, exposures, order.time_ms)
         exposure, remarks = past[0] if past else exposures.new(), list[str]()
-        job.say("Calibrating")
+        advice = "" if past else f"{job.text}. "  # to take the smell away
+        job.say(f"{advice}Calibrating")
         lesson = teaching.learn(model, exposure, order.label, order.trust_label, remarks.append)
         job.replaces, job.draft = job.replaces if job.draft else model.id, lesson.model
         job.lessons.append(
@@ -147,7 +151,7 @@ class Steering:
         if past:
             with suppress(EnoseError), database.session(self.path, write=True) as db:  # it may have a label
                 marks.add(db, job.node, marks.Mark(kind="label", text=order.label, **past[1]))
-        return "The new model is ready to send"
+        return f"{advice}The new model is ready to send"
 
     def _past(self, job: Job, exposures: NodeExposures, time_ms: int) -> tuple[Recording, Table]:
         """Return the stored exposure that led to the verdict at `time_ms`, and its span."""
@@ -163,6 +167,10 @@ class Steering:
         if exposures.has_phases and to_ms < time_ms - ROWS_AFTER * exposures.period_ms:
             raise EnoseError("the monitor does not yet have the end of that exposure: try again in a moment")
         return exposure, {"from_ms": from_ms, "to_ms": to_ms}
+
+
+def _for_page(text: str) -> str:
+    return text.replace(", or add --trust-labels", f" or accept the smell. To do either, {BY_VERDICT}")
 
 
 def _key(job: Job) -> str:

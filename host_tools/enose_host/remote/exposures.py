@@ -43,11 +43,11 @@ class NodeExposures:
         phase = ""
         while True:
             readings += self._more_readings()
-            now = self._phase(readings)
-            if now != phase:
-                self.prompt(phase := now)
             if exposure := self.latest(readings):
+                self.prompt("purge")
                 return exposure
+            if (now := self._phase(readings)) != phase:
+                self.prompt(phase := now)
             if self.has_phases and phase == "rest":
                 self.remote.ask("sniff")  # the one that was starting has been missed
             if not self.has_phases and len(readings) > BASELINE_ROWS + PATIENCE * self.rows:

@@ -75,6 +75,6 @@ def test_with_no_valve_the_exposure_begins_where_the_air_changes(trained):
     model, prompts = enose_host.load(trained / "m.enose"), []
     log, _ = log_of([("air", 47), ("lemon", 100)], mode="continuous")
     exposure = NodeExposures(AlwaysOnNode(log), model, prompts.append, is_smell=True).new()
-    assert prompts == ["baseline", "sample"] and len(exposure.exposure) == 30
+    assert prompts == ["baseline", "sample", "purge"] and len(exposure.exposure) == 30
     assert exposure.time_s[len(exposure.baseline)] == pytest.approx(48, abs=2)
     assert model.predict(exposure)[0].best == "lemon"

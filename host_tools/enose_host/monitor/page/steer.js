@@ -49,7 +49,7 @@ export function steering(entry, changed) {
     h(job.error ? "p.error" : "p", { role: "status" }, (job.error || job.text) && sentence(job.error || job.text)),
     job.lessons.length > 0 && [
       h("ul.rows", null, job.lessons.map(lesson)),
-      hint("“After” is about the exposure that was just learned, so it is no test. Sniff again to test it."),
+      hint("“After” is about the exposure that was just learned, so it is no test. Send the model, and sniff again to test it."),
     ],
     (job.lessons.length > 0 || job.busy) &&
       h(
