@@ -29,6 +29,7 @@ STYLE: Table = {
     "axes.spines.right": False,
     "figure.labelsize": "medium",
     "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.08,  # a tick at the very edge may appear only after the layout
     "legend.frameon": False,
     "legend.markerscale": 1.5,
 }

@@ -31,7 +31,7 @@ class Rows(NamedTuple):
 
 def score_table(methods: list[Table]) -> list[list[str]]:
     """Return a header, and a line for each model and target."""
-    formats = {"mae": ".3g", "rmse": ".3g", "r2": ".2f", "coverage": ".0%", "width": ".3g"}
+    formats = {"mae": ".3g", "rmse": ".3g", "r2": "z.2f", "coverage": ".0%", "width": ".3g"}
     return [["Target", "Model", "MAE", "RMSE", "R²", "Coverage", "Width", "Values", "Withheld"]] + [
         [_title(row), row["name"]]
         + ["" if row[key] is None else format(row[key], form) for key, form in formats.items()]
