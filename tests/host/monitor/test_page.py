@@ -160,6 +160,21 @@ def test_an_earlier_cure_shows_what_is_ahead_and_is_read_at_the_same_hour(
     expect(page.locator(".chart", has_text="Odour")).to_contain_text(f"June{value}")
 
 
+def test_the_barns_own_thermometer_leads_its_card_and_is_compared(page, monitor, publisher):
+    start_ms, names = hours_ago(1), ("temperature", "barn_temperature")
+    publisher.send("status", {"state": "online", "models": [], "units": dict.fromkeys(names, "°C")})
+    for boot, at_ms, values in (("June", start_ms - 30 * DAY, (15, 41)), ("July", start_ms, (19, 38))):
+        values = dict(zip(names, values, strict=True))
+        publisher.send("reading", *(record(n, n * MINUTE, boot, at_ms, values=values) for n in range(3)))
+        monitor.add_mark("n", "cure", at_ms, boot)
+    monitor.set_rules("n", limits={"Barn_Temperature": {"high": 45}})
+    page.goto(monitor.url)
+    expect(page.locator(".card .value")).to_have_text("38 °Cbarn_temperature · no model")
+    page.locator(".card").click()
+    page.get_by_label("Compare with").select_option(index=1)
+    expect(page.locator(".legend button").last).to_have_text("June: barn_temperature41 at hour 0")
+
+
 def test_a_cure_is_started_noted_renamed_ended_and_downloaded(page, monitor, publisher):
     barn(monitor, publisher, hours_ago(3))
     monitor.add_mark("barn", "cure", hours_ago(4), "Jully")
@@ -207,6 +222,13 @@ def test_limits_from_an_old_page_add_to_the_others_and_are_judged_at_once(page, 
     rules = page.request.get(f"{monitor.url}/api/node?node=barn").json()["rules"]
     assert rules["limits"] == {"temperature": {"high": 60}, "tgs": {"low": -1, "duration_s": 300}}
     assert (rules["odour_low"], rules["odour_high"]) == (0.1, 0.5)
+    monitor.set_rules("barn", limits={"odour": {"high": 2}})  # a script will look for it there
+    page.get_by_label("Odour is below").fill("0.2")
+    click(page, "Save alerts")
+    expect(page.get_by_label("Odour is above")).to_have_value("2")
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+    rules = page.request.get(f"{monitor.url}/api/node?node=barn").json()["rules"]
+    assert rules["limits"] == {"odour": {"low": 0.2, "high": 2}}
 
 
 def test_all_is_well_only_while_every_node_is_checked_and_back_keeps_the_search(

@@ -35,14 +35,15 @@ export const troubleList = (troubles, action) =>
 export function facts(node, now) {
   const phase = node.health.paused ? "Paused" : Object.hasOwn(PHASES, node.phase) ? PHASES[node.phase] : node.phase;
   const isLive = node.online && !isUnheard(node);
+  const air = climate(node).map(({ words }) => words);
   return h(
     "p.facts",
     null,
     h(`span.presence.${isLive ? "on" : "off"}`, null, presence(node, now)),
     node.origin !== "sensors" && h("span", null, node.origin === "replayed" ? "Replayed" : "Simulated"),
     isLive && phase && h("span", null, phase),
-    node.backlog >= LEAST_BACKLOG && h("span", null, `${node.backlog.toLocaleString()} waiting to be sent`),
-    isLive && climate(node).length > 0 && h("span", null, climate(node).join(", ")),
+    isLive && node.backlog >= LEAST_BACKLOG && h("span", null, `${node.backlog.toLocaleString()} waiting to be sent`),
+    isLive && air.length > 0 && h("span", null, air.join(", ")),
   );
 }
 
@@ -175,10 +176,14 @@ function retired(nodes) {
 }
 
 function welcome(monitor) {
-  const command = `enose run ims-serial --simulate --broker ${monitor.broker}`;
+  const command = ["enose run ims-serial", "--simulate", `--broker ${monitor.broker}`];
   return [
     h("h1", null, monitor.removed ? "No node is in the fleet" : "No node has been heard yet"),
     hint("A node appears here as soon as it reports to this broker. To try a simulated one, run:"),
-    h("pre", null, command),
+    h(
+      "pre",
+      null,
+      command.map((part, i) => [i > 0 && " ", h("span", null, part)]),
+    ),
   ];
 }

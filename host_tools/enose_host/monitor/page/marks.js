@@ -9,6 +9,7 @@ const KINDS = {
   cure: { tag: "Cure", title: "Start a cure", ask: "The cure's name", example: "Upper leaves, second fill" },
   label: { tag: "Label", title: "Label a stretch for training", ask: "The smell that was sampled", example: "coffee" },
 };
+const TIME_INPUT = { type: "datetime-local", step: 1, min: "1970-01-02T00:00", max: "9998-12-31T00:00" };
 
 export const adder = (kind, open) => button(kind === "label" ? "Label a stretch" : KINDS[kind].title, () => open(kind));
 
@@ -43,7 +44,7 @@ export function markList(node, marks, visit, changed) {
 // An input for a time. If it is not edited, it returns the exact time, also when summer time ends.
 function timeInput(ms, required) {
   const local = () => new Date(ms - new Date(ms).getTimezoneOffset() * MINUTE).toISOString().slice(0, 19);
-  const input = h("input", { type: "datetime-local", step: 1, required, value: ms == null ? null : local() });
+  const input = h("input", { ...TIME_INPUT, required, value: ms == null ? null : local() });
   const shown = input.value;
   input.take = () => (!input.value ? null : input.value === shown ? ms : new Date(input.value).getTime());
   return input;

@@ -5,6 +5,7 @@ import { HOUR, PHASES, count, isCharted, isNumber, limitOf, text, verdict } from
 const COLOURS = 14;
 const MOST_VERDICTS = 200;
 const CLIMATE = { temperature: "c3", humidity: "c0", pressure: "c4" };
+const FLAGS = ["smoke", "c4", "c0", "c6", "c8"]; // none is the colour of a line on the same chart
 const LONGEST_BRIDGE_MS = 6 * HOUR;
 const hasNumbers = ({ curve = {} } = {}, key) =>
   Object.hasOwn(curve, key) && curve[key].mean.some((mean) => mean !== null);
@@ -119,6 +120,16 @@ function groups(node, { channels }) {
   return [...found].sort(([, a], [, b]) => (b[0].role === "smell") - (a[0].role === "smell"));
 }
 
+// The earlier cure's line for each channel of a chart. Among several, each has its channel's name and colour.
+function earlierChannels(lines, earlier) {
+  const { series, shift_ms } = earlier;
+  return lines.flatMap(({ name, colour }) => {
+    const values = series.channels.find((one) => one.name === name);
+    const look = { ...earlierLook(earlier), ...(lines.length > 1 && { name: `${earlier.name}: ${name}`, colour }) };
+    return values ? line(series, values, bridging(series), look, shift_ms) : [];
+  });
+}
+
 function flagSpans(series, key, most) {
   const high = series.curve[key].high;
   const raised = [...high.keys()].filter((i) => high[i] > 0);
@@ -130,7 +141,7 @@ function numberPlot(output, { node, series, earlier, shared, most }) {
   const { key, title } = output;
   const unit = output.type === "share" ? "%" : output.unit;
   const plot = { title: unit ? `${title}, ${unit}` : title };
-  const look = output.lead === key ? { colour: "accent", width: 2.2 } : { colour: "c5" };
+  const look = output.lead === key ? { colour: "accent", width: 2.2 } : { colour: "c9" };
   const lines = [
     hasNumbers(series, key) && outputLine(series, output, node.status.period_ms, { name: title, ...look }),
     hasNumbers(earlier?.series, key) &&
@@ -140,7 +151,7 @@ function numberPlot(output, { node, series, earlier, shared, most }) {
   if (output.lead !== key) return { ...plot, size: "small", lines, limits, shades: shared.gaps };
   const flags = series.outputs
     .filter((one) => one.type === "flag" && one.lead === key && hasNumbers(series, one.key))
-    .map((one, n) => ({ ...one, colour: n ? `c${n % COLOURS}` : "smoke", found: flagSpans(series, one.key, most) }))
+    .map((one, n) => ({ ...one, colour: FLAGS[n % FLAGS.length], found: flagSpans(series, one.key, most) }))
     .filter((one) => one.found.length);
   const shades = flags.flatMap(({ found, colour }) => found.map((one) => ({ ...one, colour, alpha: 0.35 })));
   const legend = [...flags.map((one) => [one.colour, one.title]), ...(limits.length ? [["alert", "Limit"]] : [])];
@@ -215,9 +226,7 @@ export function plots(node, series, earlier, view) {
       const colour = (channels.length === 1 && CLIMATE[channel.role]) || `c${n % COLOURS}`;
       return line(series, channel, (a, b) => b - a <= most, { colour, band: channels.length > 3 ? 0.08 : 0.2 });
     });
-    const before = !smell && earlier?.series.channels.find(({ name }) => name === channels[0].name);
-    if (before)
-      lines.push(line(earlier.series, before, bridging(earlier.series), earlierLook(earlier), earlier.shift_ms));
+    if (!smell && earlier) lines.push(...earlierChannels(lines, earlier));
     const look = smell ? { ...shared, size: "tall", log: true } : { size: "small", shades: gaps };
     const limits = channels.flatMap(({ name }) => limitsOn(node, name));
     found.push({ ...look, id: `channels ${title}`, title, lines, limits });

@@ -2,9 +2,10 @@
 
 import { api, field, form, h, hint, numberIn } from "./dom.js";
 import { knownLabels } from "./panels.js";
-import { isCharted, limitOf, outputsOf, text } from "./words.js";
+import { hasLimit, isCharted, limitOf, outputsOf, text } from "./words.js";
 
 const CLIMATE_UNITS = ["°C", "%"];
+const DURATION = { min: 0, max: 7 * 24 * 60, placeholder: "briefly" }; // in minutes
 
 // All that can have a limit, as {name, title, isUsual}. The usual ones have a row from the start.
 function gauges(node) {
@@ -22,7 +23,7 @@ function gauges(node) {
     title: titled(name, Object.hasOwn(units, name) && units[name]),
     isUsual: CLIMATE_UNITS.includes(units[name]),
   }));
-  const odour = (node.rules.odour_low ?? node.rules.odour_high) !== null ? ["odour"] : [];
+  const odour = hasLimit(node.rules, "odour") ? ["odour"] : [];
   const others = [...Object.keys(node.rules.limits), ...odour].map((name) => ({
     name,
     title: `${name} (not measured now)`,
@@ -38,9 +39,9 @@ function limitRow({ name, title, isUsual }, rules) {
   const inputs = {
     low: input(limit.low, "is below"),
     high: input(limit.high, "is above"),
-    duration_s: input(limit.duration_s && limit.duration_s / 60, "for minutes", { min: 0, placeholder: "briefly" }),
+    duration_s: input(limit.duration_s && limit.duration_s / 60, "for minutes", DURATION),
   };
-  const hidden = !isUsual && (limit.low ?? limit.high ?? null) === null;
+  const hidden = !isUsual && !hasLimit(rules, name);
   const fields = [field("Below", inputs.low), field("Above", inputs.high), field("For, minutes", inputs.duration_s)];
   const valueOf = (key, value) => (key === "duration_s" && value !== null ? 60 * value : value);
   const changed = () => Object.entries(inputs).filter(([, one]) => one.value !== one.defaultValue);
@@ -58,10 +59,10 @@ function limitChanges(rows, rules) {
   const { odour, ...limits } = Object.fromEntries(changed.map((row) => [row.name, row.changes()]));
   if (!odour) return { limits };
   const { name, ...whole } = { ...limitOf(rules, "odour"), ...odour };
-  // The two odour keys hold a plain limit. One with a duration needs an entry of its own.
-  if ((whole.duration_s ?? whole.margin) != null)
+  // The two odour keys hold a plain limit. One with a duration needs an entry of its own, and an entry stays one.
+  if (whole.duration_s != null || Object.hasOwn(rules.limits, "odour"))
     return { limits: { ...limits, odour: whole }, odour_low: null, odour_high: null };
-  return { limits: { ...limits, odour: null }, odour_low: whole.low, odour_high: whole.high };
+  return { limits, odour_low: whole.low, odour_high: whole.high };
 }
 
 // The form is built again when this changes.

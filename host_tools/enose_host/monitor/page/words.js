@@ -93,24 +93,28 @@ export const outputsOf = (node) => node.models.flatMap((model) => model.outputs)
 // A title in the middle of a phrase. Names such as "TVC" keep their capitals.
 const lower = (title) => title.replace(/^\p{Lu}(?=\p{Ll})/u, (letter) => letter.toLowerCase());
 
-export function climate({ reading, status }) {
-  const [units, values] = [Object.entries(status.units ?? {}), reading?.values ?? {}];
+// The temperature and the humidity, as {name, words}. A channel with a limit goes before the node's own air.
+export function climate({ reading, status, rules }) {
+  const values = reading?.values ?? {};
+  const units = Object.entries(status.units ?? {}).filter(([name]) => isNumber(values[name]));
   return ["°C", "%"].flatMap((wanted) => {
-    const [name] = units.find(([name, unit]) => unit === wanted && isNumber(values[name])) ?? [];
-    return name ? number(Math.round(values[name])) + (wanted === "%" ? "% RH" : " °C") : [];
+    const names = units.flatMap(([name, unit]) => (unit === wanted ? name : []));
+    const name = names.find((one) => hasLimit(rules, one)) ?? names[0];
+    return name ? { name, words: number(Math.round(values[name])) + (wanted === "%" ? "% RH" : " °C") } : [];
   });
 }
 
 // One [value, caption] for each model that the node runs. With no model, the value is the temperature.
-export function headlines({ models, readings, reading, status }) {
+export function headlines(node) {
+  const { models, readings, reading, status } = node;
   const isOld = ({ result }) =>
     result?.boot != null && ![status.boot ?? result.boot, reading?.boot].includes(result.boot);
   if (models.length)
     return models.map((one) => headline(isOld(one) ? { ...one, result: null } : one, models.length > 1));
   const hasNone = status.model === null || Array.isArray(status.models);
-  return [
-    [climate({ reading, status })[0] ?? "–", !readings ? "no readings yet" : hasNone ? "no model" : "no result yet"],
-  ];
+  const [shown] = climate(node);
+  const why = !readings ? "no readings yet" : hasNone ? "no model" : "no result yet";
+  return [shown ? [shown.words, `${shown.name} · ${why}`] : ["–", why]];
 }
 
 // The value is the model's first output. The caption names it, then the true flags, then the other outputs.
@@ -177,6 +181,11 @@ export function limitOf({ limits, odour_low, odour_high }, ...names) {
   const named = (name) => Object.entries(limits).find(([own]) => own.trim().toLowerCase() === name.toLowerCase());
   const [name, limit] = names.map(named).find(Boolean) ?? [names.at(-1), {}];
   return { name, ...(name.toLowerCase() === "odour" && { low: odour_low, high: odour_high }), ...limit };
+}
+
+export function hasLimit(rules, name) {
+  const { low, high } = limitOf(rules, name);
+  return isNumber(low) || isNumber(high);
 }
 
 // [tone, words] for a node's pill.
