@@ -16,6 +16,7 @@ from enose.types import Table
 PHONE_IN = 3.8  # a phone's screen, less the page's margins
 LETTERS_AN_INCH = 11
 LINE_IN = 0.17
+RIGHT_IN = 0.1  # for a last tick that appears only after the layout
 MOST_LINES = 4  # of one name
 BLUE, ORANGE, GREY = "#1f6fb2", "#d9730d", "#8a9199"
 MISSING_LETTER = "Glyph .* missing from"  # how matplotlib warns of a letter that its font lacks
@@ -29,7 +30,6 @@ STYLE: Table = {
     "axes.spines.right": False,
     "figure.labelsize": "medium",
     "figure.constrained_layout.h_pad": 0.07,
-    "figure.constrained_layout.w_pad": 0.08,  # a tick at the very edge may appear only after the layout
     "legend.frameon": False,
     "legend.markerscale": 1.5,
 }
@@ -97,6 +97,7 @@ class Plot:
             panel.set_title(title)
         lines = down * max(len(title.splitlines()) for title in titles) + self._add_legend(width)
         self.figure.set_size_inches(width, down * self.height + lines * LINE_IN)
+        self.figure.set_layout_engine("constrained", rect=(0, 0, 1 - RIGHT_IN / width, 1))
         return self.figure
 
     def svg(self, for_phone: bool) -> bytes:
