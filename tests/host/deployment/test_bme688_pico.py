@@ -45,14 +45,19 @@ while node.port.clock.uptime_ms() < 630_000 or node.link.busy():
     assert len(readings) >= 58 and all(None not in reading["values"].values() for reading in readings)
 
 
-def test_a_kits_log_has_the_channels_and_the_period_of_a_node(tmp_path):
-    (tmp_path / "a.bmerawdata").write_text(json.dumps(kit([0] * 4)))
-    recording, config = enose_host.read(tmp_path)[0], boards.load("bme688-pico")
+@pytest.mark.parametrize(("board_type", "driver"), [("board_8", "bme688"), ("board_690", "bme690")])
+def test_a_kits_log_has_the_channels_and_the_period_of_a_node(tmp_path, board_type, driver):
+    log = kit([0] * 4) | {"configHeader": {"boardType": board_type}}
+    (tmp_path / "a.bmerawdata").write_text(json.dumps(log))
+    (tmp_path / "b.toml").write_text(f'extends = "bme688-pico"\nsensors.nose.driver = "{driver}"')
+    recording, config = enose_host.read(tmp_path / "a.bmerawdata")[0], boards.load(tmp_path / "b.toml")
     assert list(recording.channels[:10]) == boards.channels(config)[:10]
     assert recording.period_ms == config["period_ms"]
 
 
-@pytest.mark.parametrize("change", ["heater = [[320, 5], [100, 42], [200, 30]]", 'driver = "bme680"'])
+@pytest.mark.parametrize(
+    "change", ["heater = [[320, 5], [100, 42], [200, 30]]", 'driver = "bme680"', 'driver = "bme690"']
+)
 def test_another_heater_profile_or_chip_is_refused(tmp_path, bme_model, change):
     model = load(str(bme_model))
     boards.check_fit(boards.load("bme688-pi"), model)

@@ -1,4 +1,4 @@
-"""Bosch BME68x development kit logs (.bmerawdata) and BME AI-Studio specimens (.bmespecimen).
+"""Bosch BME688 and BME690 development kit logs (.bmerawdata) and BME AI-Studio specimens (.bmespecimen).
 
 A row of these files is one sensor at one step of its heater profile. A row of the table is one whole scan,
 with a channel for each step: gas_0_hp354, gas_1_hp354 and so on. Each sensor gives a table of its own.
@@ -41,6 +41,7 @@ class Profile(NamedTuple):
     name: str = ""
     steps: tuple[tuple[int, ...], ...] = ()
     time_base_ms: int = heater_profiles.TIME_BASE_MS
+    chip: str = ""
 
 
 def raw_data(document: Document, labels: Document | None, sheet: str) -> list[DataTable]:
@@ -51,7 +52,7 @@ def raw_data(document: Document, labels: Document | None, sheet: str) -> list[Da
         float(one["labelTag"]): str(one["labelName"]).strip()
         for one in (labels or {}).get("labelInformation", [])
     }
-    known = _profiles(config)
+    known = _profiles(config, document.get("configHeader", {}).get("boardType"))
     profiles = {
         float(one["sensorIndex"]): one["heaterProfile"] for one in config.get("sensorConfigurations", [])
     }
@@ -80,7 +81,7 @@ def specimen(document: Document, sheet: str) -> list[DataTable]:
         order = np.lexsort((columns["step"], columns["cycle"]))
         columns = {name: column[order] for name, column in columns.items()}
     setups = [*data.get("sensors", []), *data.get("sensorConfigs", [])]
-    known = _profiles(data)
+    known = _profiles(data, data.get("boardType"))
     only = next(iter(known.values())) if len(known) == 1 else Profile()
     profiles = dict.fromkeys(np.unique(columns["sensor"]).tolist(), only) | {
         indexes.get(one.get("sensorId", one.get("id"))): known.get(
@@ -98,9 +99,9 @@ def specimen(document: Document, sheet: str) -> list[DataTable]:
     return tables
 
 
-def _profiles(config: Document) -> dict[object, Profile]:
+def _profiles(config: Document, board_type: object) -> dict[object, Profile]:
     """Return the heater profiles by their ids. A log and a specimen write the steps in different ways."""
-    found = {}
+    found, chip = {}, "bme690" if "board_690" in str(board_type) else "bme688"
     for one in config.get("heaterProfiles", []):
         steps = one.get("temperatureTimeVectors") or one.get("steps") or []
         if not all(isinstance(step, list) or {"temperature", "duration"} <= set(step) for step in steps):
@@ -113,6 +114,7 @@ def _profiles(config: Document) -> dict[object, Profile]:
             str(one.get("uid", one.get("id"))),
             tuple((int(a), int(b)) for a, b in pairs[:MAX_STEPS]),
             time_base_ms,
+            chip,
         )
     return found
 
@@ -156,7 +158,7 @@ def _tables(columns: dict[str, Array], profiles: dict[Any, Profile], sheet: str)
 
 def _scans(columns: dict[str, Array], sensor: float, profile: Profile) -> DataTable:
     """Return one sensor's whole scans. The time, climate and label are those of a scan's first step."""
-    names = heater_profiles.channel_names(profile.steps, profile.time_base_ms)
+    names = heater_profiles.channel_names(profile.steps, profile.time_base_ms, profile.chip)
     names = names or [f"gas_{step}" for step in range(min(int(np.nanmax(columns["step"])) + 1, MAX_STEPS))]
     steps = len(names)
     rows = np.flatnonzero((columns["sensor"] == sensor) & (columns["step"] >= 0) & (columns["step"] < steps))

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from enose.errors import EnoseError
+from enose_host import heater_profiles
 from enose_host.data import dataset
 from enose_host.data.settings import from_options
 from support.tables import LEVELS, csv, kit, readings, write
@@ -92,6 +93,17 @@ def test_a_specimen(tmp_path):
     found = dataset.load([tmp_path]).recordings
     assert [one.label for one in found] == ["mint", "mint", "clove", "clove"]
     assert [one.values[:, 3].tolist() for one in found[:2]] == [[3, 403], [103, 303, 503]]
+
+
+def test_a_specimen_of_a_bme690_has_that_chips_channels(parse_all):
+    data = {
+        "boardType": {"uid": "board_690"},
+        "heaterProfiles": [{"id": 1, "steps": heater_profiles.STANDARD}],
+        "dataColumns": [{"key": "resistance_gassensor"}, {"key": "cycle_step_index"}],
+        "specimenDataPoints": [[100 + step, step] for step in range(10)],
+    }
+    (found,) = parse_all(json.dumps({"data": data}), "x.bmespecimen")
+    assert found.channels == tuple(f"gas_{step}_hp354_bme690" for step in range(10))
 
 
 def impulse(values, names=NAMES):
