@@ -38,6 +38,13 @@ def test_new_cures_pass_through_each_stage_once(layout):
     assert np.mean([share_right(model, log) for log in logs]) > 0.85
 
 
+def test_a_valve_without_a_phase_column_is_reported():
+    notes = enose_host.train(replace(cure(0, "cycle"), phase=None), recipe="stages").notes
+    assert any("repeat every 1h. If a valve does that, log its phase" in note for note in notes)
+    for layout in ("cycle", "continuous", "samples"):
+        assert not any("valve" in note for note in cure_model(layout).notes)
+
+
 @pytest.mark.parametrize("speed", [0.5, 2])
 @pytest.mark.parametrize("how", ["times", "rows", "rows without times"])
 def test_it_follows_the_crop_at_another_speed(speed, how):

@@ -9,7 +9,7 @@ from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.data import misfit
 from enose_host.data.recording import Array, Recording
-from enose_host.durations import HOUR_MS
+from enose_host.durations import HOUR_MS, format_ms
 from enose_host.methods.stages import course, ticks, tracking
 from enose_host.methods.stages.course import Track
 from enose_host.methods.stages.designs import Design
@@ -51,6 +51,11 @@ def fit(runs: list[Recording], settings: Settings, job: Job) -> Draft:
         job.say("the logs have no time column, so the model counts rows and gives no hours_left")
     else:
         about["usual_hours"] = np.round(usual_ms(timings, len(labels)) / HOUR_MS, 2)
+    if cycle_ms := max(map(ticks.hidden_cycle_ms, runs)):
+        job.say(
+            f"the readings repeat every {format_ms(cycle_ms)}. If a valve does that, log its phase: "
+            "without it, clean air is averaged with the samples, and the stage is often wrong"
+        )
     if len(runs) < tracking.FEWEST_RUNS:
         job.say(f"with fewer than {tracking.FEWEST_RUNS} runs, the model knows little of how they differ")
     draft = Draft(KIND, stages, labels, means["baselines"], any_period=True, about=about)

@@ -11,7 +11,8 @@ from enose.types import Table
 from enose_host.data import names
 from enose_host.data.prediction import elapsed_ms, rows
 from enose_host.data.recording import Array, Recording
-from enose_host.tasks.curve.logs import limits
+from enose_host.methods.barn.timing import unmarked_cycle_ms
+from enose_host.tasks.curve.logs import Log, limits
 from enose_host.training import averages
 
 OWN_SHARE = 0.003  # of a level's variance, which the other levels never explain
@@ -62,6 +63,17 @@ def scores_stage(channels: Sequence[str], values: Array) -> Table:
 
 def levels(stage: Table, values: Array) -> Array:
     return (np.arcsinh(values * stage["gain"]) - stage["centre"]) / stage["scale"]
+
+
+def hidden_cycle_ms(run: Recording) -> int:
+    """Return the length of a valve's cycle that the run shows but does not mark, or 0."""
+    climate = np.array(_is_climate(run.channels))
+    if climate.all() or np.isnan(run.values).all(axis=0).any():
+        return 0
+    order, sensors = np.argsort(climate, kind="stable"), int(np.sum(~climate))
+    channels, values = tuple(run.channels[index] for index in order), run.values[:, order]
+    log = Log(run.source, channels, values, time_s=run.time_s, phase=run.phase, sensors=sensors)
+    return unmarked_cycle_ms(log, smoky=False)
 
 
 def _is_climate(channels: Sequence[str]) -> list[bool]:
