@@ -4,7 +4,7 @@ They are from mcalisterkm/teach-your-pi-to-sniff-with-bme688: clean air on one d
 """
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,7 +53,7 @@ def splits(logs: list[Log], new_day: bool, new_sensor: bool) -> Iterator[tuple[l
 
 def score(title: str, folds: Iterator[tuple[list[Log], list[Log]]], label: Callable[[Log], str]) -> None:
     truth: list[str] = []
-    guesses: dict[str, list[str]] = {"enose": [], "LDA": [], "forest": []}
+    guesses: dict[str, list[str]] = defaultdict(list)
     outcomes: Counter[str] = Counter()
     for training, test in folds:
         labels = [label(log) for log in training]
@@ -66,8 +66,11 @@ def score(title: str, folds: Iterator[tuple[list[Log], list[Log]]], label: Calla
             outcomes[
                 ("right" if result.label == label(log) else "wrong") if result.label else result.status
             ] += 1
+        whole = enose_host.train(recordings).predict([log.recording for log in test])
+        guesses["enose without --board"] += [result.best for result in whole]
         for name, peer in (
             ("LDA", LinearDiscriminantAnalysis()),
+            ("shrinkage LDA", LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")),
             ("forest", RandomForestClassifier(random_state=0)),
         ):
             guesses[name] += list(
