@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from enose.errors import EnoseError
+from enose.model.stages.dense import Dense
 from enose_host import boards
 from enose_host.data.prediction import Judge
 from enose_host.deployment import memory
@@ -118,6 +119,40 @@ def test_order_alone_tells_classes_apart_with_a_constant_and_a_negative_channel(
 
     judge = Judge(scans.fitted([pulse(n, s) for n in ("early", "late") for s in range(3)], "lstm", **QUICK))
     assert [judge(pulse(name, 9))["label"] for name in ("early", "late")] == ["early", "late"]
+
+
+def test_a_network_that_is_sure_of_a_wrong_class_gives_a_shortlist(models, monkeypatch):
+    scores = Dense.scores
+    monkeypatch.setattr(Dense, "scores", lambda self, summary: np.roll(scores(self, summary), 1))
+    for one in unseen("lstm"):
+        result = Judge(models["lstm"])(one)
+        assert result["label"] is None and one.label in result["candidates"] and result["confidence"] < 0.6
+
+
+def test_classes_that_overlap_need_a_surer_second_opinion(models):
+    stronger = [replace(one, values=one.values + [0.3, 0, 0, 0], label="lime") for one in sniffs(20, 1)[:20]]
+    found = [one.take(one.phase == "sample") for one in sniffs(20)[:20] + stronger]
+    assert scans.fitted(found, "lstm", **QUICK).stages[-1]["second"]["sure"] > 0.6
+    assert models["lstm"].stages[-1]["second"]["sure"] < 0.6
+
+
+def test_classes_with_the_same_means_get_no_second_opinion_and_keep_their_names():
+    def wave(cycles, seed):
+        values = 10 + np.sin(2 * np.pi * cycles * np.arange(48) / 48)[:, None] * [1, -1, 0.5, 0]
+        values += np.random.default_rng([cycles, seed]).normal(0, 0.1, values.shape)
+        return replace(sniffs(1)[0], values=values, label=f"wave{cycles}", phase=None)
+
+    model = scans.fitted(
+        [wave(n, seed) for n in (4, 8, 12) for seed in range(5)], "lstm", lag_rows=2, **QUICK
+    )
+    assert "second" not in model.stages[-1]
+    assert [Judge(model)(wave(n, 9))["label"] for n in (4, 8, 12)] == ["wave4", "wave8", "wave12"]
+
+
+def test_one_class_trains():
+    lemon, mint, _ = sniffs(1, seed=5)
+    judge = Judge(scans.fitted(sniffs()[:4], "lstm", **QUICK))
+    assert judge(lemon)["best"] == "lemon" and judge(mint)["status"] == "unknown"
 
 
 def test_single_rows_train_and_the_same_seed_gives_the_same_file():

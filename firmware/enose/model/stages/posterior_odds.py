@@ -77,7 +77,7 @@ class PosteriorOdds(VerdictStage):
     def __init__(self, spec: Table) -> None:
         super().__init__(spec)
         self.windows = spec["windows"]  # the longest first
-        self.min_share = spec["min_share"]
+        self.min_share = spec["min_share"]  # unless validation gave the window its own
 
     def step(self, rows: Array) -> Array:
         for window in self.windows:
@@ -90,7 +90,8 @@ class PosteriorOdds(VerdictStage):
         odds = np.exp((self.odds - top) * temper)
         others = float(np.sum(odds))
         # On another day, one smell's levels may look like another's. Its map will not.
-        clear = np.max(drifted) - drifted[best] < DISSENT and 1 / others >= self.min_share
+        clear = np.max(drifted) - drifted[best] < DISSENT
+        clear = clear and 1 / others >= window.get("min_share", self.min_share)
         # "None of these" competes too, with log odds of 0. exp() overflows float32 at 88.
         chances = odds / (others + exp(min(80, -top * temper)))
         self.slack = VerdictStage.slack if len(odds) > 1 else 0.0  # any difference from one reference counts

@@ -31,7 +31,8 @@ class Study:
 
     def view(self, plan: Plan) -> Table:
         if plan not in self._views:
-            self._views[plan] = self._fit(plan, self.columns.points[0], self.classes)
+            points, pull = self.columns.points[0], self.settings.pull
+            self._views[plan] = views.fit(points, self.classes, plan, self._leeway(plan), pull)
         return self._views[plan]
 
     def held(self, plans: Sequence[Plan]) -> Held:
@@ -64,17 +65,11 @@ class Study:
         stages = [*self.front, last | self.columns.scale | self.air]
         return Draft(KIND, stages, self.labels, needs_baseline=self.air["air"] is not None, about=about)
 
-    def _fit(self, plan: Plan, points: Array, classes: Array) -> Table:
-        return views.fit(
-            points, classes, plan, self.columns.leeway(plan.name, self.settings), self.settings.pull
-        )
+    def _leeway(self, plan: Plan) -> Array:
+        return self.columns.leeway(plan.name, self.settings)
 
     def _tested(self, plan: Plan, training: list[int], test: list[int]) -> Array:
         """One fold's log distances: (looks, recordings, classes)."""
-        present, classes = np.unique(self.classes[training], return_inverse=True)
-        view = self._fit(plan, self.columns.points[0, training], classes)
-        known = views.log_distances(view, self.columns.points[:, test], len(present))
-        # A class that this fold lacks is put just beyond the farthest that it has.
-        logs = np.repeat(known.max(axis=2, keepdims=True) + 1, len(self.labels), axis=2)
-        logs[:, :, present] = known
-        return logs
+        points, classes, count = self.columns.points, self.classes[training], len(self.labels)
+        leeway, pull = self._leeway(plan), self.settings.pull
+        return views.held_out(points[0, training], classes, points[:, test], count, plan, leeway, pull)

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, logsumexp, softmax
+from scipy.special import log_softmax, softmax
 
 from enose.errors import EnoseError
-from enose.model.stages.verdict import NEVER, least_odds
+from enose.model.stages.verdict import NEVER
 from enose.types import Table
 from enose_host.data import folds
 from enose_host.data.recording import Array, Recording
 from enose_host.methods.auto.settings import Settings, ViewName
+from enose_host.tasks.classifier.leads import needed_share
 
 LEAST_TO_VALIDATE = 3  # recordings in the usual class
 BLOCKS = 3
@@ -22,7 +23,6 @@ MOST_HELD_A_FOLD = 400
 TRUST = 100  # more held-out recordings than this say no more about another day
 PRIOR = 2.0  # how hard the logarithms of the weights are held to the recipe's
 NOT_USED = -99.0  # as a view's limit of what is familiar
-SUREST = 0.9999  # float32 can still tell this from 1
 
 
 @dataclass
@@ -76,29 +76,18 @@ def weigh(held: Held, prior: Array) -> tuple[Array, float]:
 
 def final_look(held: Held, weights: Array, explained: float, settings: Settings) -> Table:
     """The limits at the end of an exposure. `held` may have no recordings."""
-    known, odds = {"drift": explained}, least_odds(held.logs.shape[-1])
+    known = {"drift": explained}
     if len(held.truth):
         # A board may have room for only some views. Then the first stands in for the levels.
         own = held.logs[0, 0, np.arange(len(held.truth)), held.truth]
         known[held.names[0]] = max(known.get(held.names[0], 0), settings.near * np.exp(np.median(own)))
-        odds = _needed_odds(held, weights, odds, settings)
     return {
         "weights": weights.tolist(),
         "known": [round(float(np.log(known[name])), 3) if name in known else NOT_USED for name in held.names],
-        "sure": round(float(np.clip(expit(np.log(odds)), settings.sure, SUREST)), 4),
+        "sure": needed_share(
+            held.costs(weights), held.truth, settings.usual_lead, settings.wrong, settings.sure
+        ),
     }
-
-
-def _needed_odds(held: Held, weights: Array, least: float, settings: Settings) -> float:
-    """The odds for a name: more than `least` where leads are usually large, or where mistakes are."""
-    costs = held.costs(weights)
-    right, ranked = costs.argmin(axis=1) == held.truth, np.sort(costs)
-    leads = (ranked[:, 1] - ranked[:, 0])[right]
-    usual = settings.usual_lead * np.quantile(leads, 0.1) if right.any() else 0
-    mistakes = np.where(right, -np.inf, -ranked[:, 0] - logsumexp(-ranked[:, 1:], axis=1))
-    return float(
-        np.exp(max(np.log(least) + usual, np.quantile(mistakes, 1 - settings.wrong, method="lower")))
-    )
 
 
 def early_look(held: Held, look: int, final: Table, settings: Settings) -> Table:

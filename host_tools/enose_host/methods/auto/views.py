@@ -44,6 +44,18 @@ def fit(points: Array, classes: Array, plan: Plan, leeway: Array, pull: float) -
     return pack(kept, basis, floor(changes, basis), plan.eight_bits) | {"gain": gain}
 
 
+def held_out(
+    points: Array, classes: Array, tested: Array, count: int, plan: Plan, leeway: Array, pull: float
+) -> Array:
+    """The log distances of `tested` from each of `count` classes, in a view that is fitted to `points`."""
+    present, classes = np.unique(classes, return_inverse=True)
+    known = log_distances(fit(points, classes, plan, leeway, pull), tested, len(present))
+    # A class that the points lack is put just beyond the farthest that they have.
+    logs = np.repeat(known.max(axis=-1, keepdims=True) + 1, count, axis=-1)
+    logs[..., present] = known
+    return logs
+
+
 def floor(changes: Array, basis: Array, ridge: float = 1.0) -> float:
     return FLOOR * float(squares(changes, basis).sum() + 0.01 * ridge * len(basis))
 

@@ -17,4 +17,6 @@ class Settings(RecipeSettings):
     shrinkage: float = Field(gt=0, le=1)
     repeats: int = Field(ge=1, le=256)
     false_alarms: float = Field(gt=0, lt=0.5)
+    usual_lead: float = Field(ge=0)
+    wrong: float = Field(gt=0, lt=1)
     min_share: float = Field(ge=0, le=1)

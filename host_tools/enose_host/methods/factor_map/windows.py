@@ -16,6 +16,7 @@ from enose_host.methods.factor_map.decomposition import decompose
 from enose_host.methods.factor_map.settings import Settings
 from enose_host.methods.factor_map.traces import MIN_NOISE, Traces, noise
 from enose_host.tasks.classifier import alike
+from enose_host.tasks.classifier.leads import needed_share
 
 HELD_OUT = 150  # folds are dealt again until about this many recordings have been held out
 MAX_DEALS = 4
@@ -26,6 +27,7 @@ DRIFT_WEIGHT = 0.25  # in choosing p, of the loss with moved levels, which stand
 DECOY_CHANGES = (0.4, 0.05)  # deviations of the log of speed and of size
 FACTOR_COST = 0.05  # a further factor of a lone reference must rule out this share of the decoys
 UNTESTED_FACTORS = 2  # where no recording can be held out
+MOST_LEAD = 100  # in log odds: the lead over a class that a fold lacks
 GUESSED_SPREAD = 0.1  # of a response, between repeats
 
 
@@ -65,9 +67,16 @@ class Fitter:
         if alone:
             belief = float(expit(spec["temper"] * (others + spec["prior"])).mean())
             return Window(spec, profiles, belief + FACTOR_COST * factors, None)
+        spec["min_share"] = self._needed_share(densities * spec["temper"], truth)
         loss += DRIFT_WEIGHT * likelihood.temper(others, truth)[1]
         confused = alike.swapped(truth[: len(once)].tolist(), once.argmax(axis=1).tolist())
         return Window(spec, profiles, loss, float(np.mean(densities.argmax(axis=1) == truth)), confused)
+
+    def _needed_share(self, densities: Array, truth: Array) -> float:
+        costs = np.minimum(densities.max(axis=1, keepdims=True) - densities, MOST_LEAD)
+        return needed_share(
+            costs, truth, self.settings.usual_lead, self.settings.wrong, self.settings.min_share
+        )
 
     def _projection(self, profiles: Array) -> tuple[Array, int]:
         """The matrix from a trace to N Gamma and its level, and how many columns the level takes."""

@@ -29,7 +29,8 @@ def fit(recordings: list[Recording], settings: Settings, job: Job) -> Draft:
     jitter = np.zeros(len(changes["scale"]))
     jitter[: len(jitter) - len(changes["knee"])] = settings.drift  # drift moves levels, not changes
     front = Draft(KIND, [changes], needs_baseline=relative)
-    return sequences.draft(recordings, front, inputs, window, settings, job, jitter)
+    has_mean_inputs = settings.pool == "mean" and len(settings.lstm_units) == 1
+    return sequences.draft(recordings, front, inputs, window, settings, job, jitter, has_mean_inputs)
 
 
 def _changes_stage(recordings: list[Recording], lag: int, levels: bool, relative: bool) -> Table:

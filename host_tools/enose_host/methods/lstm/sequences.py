@@ -8,7 +8,7 @@ import numpy as np
 from enose.model.chain import Chain
 from enose.types import Table
 from enose_host.data.recording import Array, Recording
-from enose_host.methods.lstm import networks
+from enose_host.methods.lstm import networks, second_opinion
 from enose_host.methods.lstm.settings import NetworkSettings
 from enose_host.tasks.classifier.labels import classes_of
 from enose_host.training.job import Draft, Job
@@ -20,24 +20,29 @@ DIGITS_BYTES = 20  # a trained network's numbers print longer than an untrained 
 
 
 def draft(
-    recordings: Sequence[Recording],
+    recordings: list[Recording],
     front: Draft,
     sequences: Sequence[Array],
     window: int,
     settings: NetworkSettings,
     job: Job,
     jitter: Array | float = 0.0,
+    checked: bool = False,
 ) -> Draft:
-    """Adds a network to `front`, whose stages turned the recordings into `sequences`."""
+    """Adds a network to `front`, whose stages turned the recordings into `sequences`.
+
+    A network that is `checked` gets a second opinion. Its summary must begin with its mean inputs.
+    """
     labels, classes = classes_of(recordings)
     front = replace(front, labels=labels)
+    check = second_opinion.fit(recordings, sequences, classes, job.seed) if checked else {}
     if job.budget_bytes:
-        settings = _within_budget(front, sequences[0].shape[1], window, settings, job)
+        settings = _within_budget(front, check, sequences[0].shape[1], window, settings, job)
     network = networks.fit_lstm(sequences, classes, window, settings, job, jitter)
     *layers, head = networks.stages(network, window)
     windows = map(Chain(layers).run, sequences)  # each row is a window's summary, then its weight
     summaries = np.array([np.average(rows[:, :-1], axis=0, weights=rows[:, -1]) for rows in windows])
-    head |= bounds(summaries, classes, settings)
+    head |= bounds(summaries, classes, settings) | check
     about = {"lstm_units": settings.lstm_units, "dense_units": settings.dense_units, "window_rows": window}
     return replace(front, stages=[*front.stages, *layers, head], about=about)
 
@@ -65,14 +70,14 @@ def bounds(summaries: Array, classes: Array, settings: NetworkSettings) -> Table
 
 
 def _within_budget(
-    front: Draft, inputs: int, window: int, wanted: NetworkSettings, job: Job
+    front: Draft, check: Table, inputs: int, window: int, wanted: NetworkSettings, job: Job
 ) -> NetworkSettings:
     """The widest network of this shape that the board has room for, found before any training."""
     settings, classes = wanted, np.arange(len(front.labels))
     while max(settings.lstm_units + settings.dense_units) > MIN_UNITS:
         *layers, head = networks.untrained_stages(inputs, len(classes), window, settings)
         head |= bounds(np.zeros((len(classes), len(head["layers"][0]["weights"]) - 1)), classes, settings)
-        if stage_bytes([*front.stages, *layers, head]) + DIGITS_BYTES <= (job.budget_bytes or 0):
+        if stage_bytes([*front.stages, *layers, head | check]) + DIGITS_BYTES <= (job.budget_bytes or 0):
             break
         settings = _narrower(settings)
     if settings is not wanted:

@@ -76,6 +76,18 @@ def test_a_level_is_not_believed_against_the_map(shape, status):
     assert odds.result(["a", "b"], "").items() >= {"status": status, "best": "a"}.items()
 
 
+def test_classes_that_overlap_need_a_lead_that_keeps_wrong_names_few():
+    def overlapping(each, seed):
+        found = sniffs(["fast"], 2 * each, seed)
+        louder = [replace(one, values=one.values * [1.025, 1, 1, 1], label="louder") for one in found[each:]]
+        return found[:each] + louder
+
+    judge, test = Judge(fit(overlapping(30, 0), factors=[1])), overlapping(100, 1)
+    names = np.array([(judge(one)["label"] or "", one.label) for one in test])
+    right = np.mean(names[:, 0] == names[:, 1])
+    assert right > 0.2 and np.mean(names[:, 0] != "") - right < 0.1
+
+
 def test_opposite_differences_cancel_only_in_the_signed_mean():
     def mirrored(seed):
         first = [replace(one, values=one.values / one.values[0]) for one in sniffs(["fast"], 30, seed)]
