@@ -85,6 +85,16 @@ def test_a_tight_budget_narrows_the_network_and_a_hopeless_one_is_refused():
         scans.fitted(sniffs(), "lstm", Job(board=with_room(2000)))
 
 
+def test_a_board_keeps_fewer_directions_of_the_second_opinion_on_a_wide_rig():
+    rng, channels = np.random.default_rng(0), tuple(f"s{n}" for n in range(64))
+    found = [
+        replace(one, channels=channels, values=np.tile(one.values, 16) * rng.normal(1, 0.01, 64))
+        for one in sniffs(8, baseline=0, rows=10)
+    ]
+    model = scans.fitted(found, "lstm", Job(board=PICO), min_steps=5, max_steps=5)
+    assert model.stages[-1]["second"]["view"]["basis"].nbytes <= 2000
+
+
 def test_a_node_hears_a_verdict_after_each_window(models):
     judge, long = Judge(models["lstm"]), sniffs(1, seed=7, rows=120)[0]
     results = [

@@ -35,7 +35,7 @@ def draft(
     """
     labels, classes = classes_of(recordings)
     front = replace(front, labels=labels)
-    check = second_opinion.fit(recordings, sequences, classes, job.seed) if checked else {}
+    check = second_opinion.fit(recordings, sequences, classes, job) if checked else {}
     if job.budget_bytes:
         settings = _within_budget(front, check, sequences[0].shape[1], window, settings, job)
     network = networks.fit_lstm(sequences, classes, window, settings, job, jitter)
