@@ -38,9 +38,11 @@ def test_new_cures_pass_through_each_stage_once(layout):
     assert np.mean([share_right(model, log) for log in logs]) > 0.85
 
 
-def test_a_valve_without_a_phase_column_is_reported():
-    notes = enose_host.train(replace(cure(0, "cycle"), phase=None), recipe="stages").notes
-    assert any("repeat every 1h. If a valve does that, log its phase" in note for note in notes)
+def test_a_valve_without_a_phase_column_is_found():
+    *training, log = (replace(cure(number, "cycle"), phase=None) for number in range(4))
+    model = enose_host.train(training, recipe="stages")
+    assert any("repeat every 1h" in note for note in model.notes)
+    assert share_right(model, log) > 0.85
     for layout in ("cycle", "continuous", "samples"):
         assert not any("valve" in note for note in cure_model(layout).notes)
 

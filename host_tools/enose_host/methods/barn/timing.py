@@ -17,10 +17,9 @@ from enose_host.data.recording import Array
 from enose_host.durations import format_ms
 from enose_host.methods.barn.smoothing import filled
 from enose_host.tasks.curve import KIND
-from enose_host.tasks.curve.job import CurveJob
 from enose_host.tasks.curve.logs import FEWEST_ROWS, Log, row_ms, samples, steps_ms
 from enose_host.training import vectors
-from enose_host.training.job import Draft
+from enose_host.training.job import Draft, Job
 from enose_host.training.packing import pack
 
 TICK_MS = 600_000
@@ -59,7 +58,7 @@ def may_hide_valve(log: Log) -> bool:
     return log.phase is None and not _gap_ms(log)
 
 
-def note_cycle(cycle_ms: int, job: CurveJob) -> None:
+def note_cycle(cycle_ms: int, job: Job) -> None:
     job.say(
         f"the readings repeat every {format_ms(cycle_ms)}, and each one's swing is taken as an exposure. "
         "If a valve does that, log its phase"

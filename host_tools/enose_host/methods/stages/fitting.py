@@ -1,6 +1,7 @@
 """Fitting a model of stages to labelled runs."""
 
 from dataclasses import replace
+from statistics import median_high
 
 import numpy as np
 from pydantic import Field
@@ -9,7 +10,8 @@ from enose.errors import EnoseError
 from enose.types import Table
 from enose_host.data import misfit
 from enose_host.data.recording import Array, Recording
-from enose_host.durations import HOUR_MS, format_ms
+from enose_host.durations import HOUR_MS
+from enose_host.methods.barn.timing import note_cycle
 from enose_host.methods.stages import course, ticks, tracking
 from enose_host.methods.stages.course import Track
 from enose_host.methods.stages.designs import Design
@@ -43,6 +45,10 @@ def fit(runs: list[Recording], settings: Settings, job: Job) -> Draft:
     timings = [timing_of(run, labels, row_ms) for run in runs]
     places = Places.fit(timings, len(labels), settings.places)
     means = ticks.means_stage(runs, max(round(places.place_ms / TICKS_A_PLACE), 1), row_ms)
+    needs_baseline = means["baselines"]
+    if cycle_ms := median_high(map(ticks.hidden_cycle_ms, runs)):
+        note_cycle(cycle_ms, job)
+        means = ticks.extremes_stage(means, cycle_ms)
     tracks = _tracks(runs, timings, places, means, row_ms, job)
     stages, design = _stages(means, tracks, places, settings.scores, job)
     about: Table = {"row_ms": row_ms, "design": design.name}
@@ -51,14 +57,9 @@ def fit(runs: list[Recording], settings: Settings, job: Job) -> Draft:
         job.say("the logs have no time column, so the model counts rows and gives no hours_left")
     else:
         about["usual_hours"] = np.round(usual_ms(timings, len(labels)) / HOUR_MS, 2)
-    if cycle_ms := max(map(ticks.hidden_cycle_ms, runs)):
-        job.say(
-            f"the readings repeat every {format_ms(cycle_ms)}. If a valve does that, log its phase: "
-            "without it, clean air is averaged with the samples, and the stage is often wrong"
-        )
     if len(runs) < tracking.FEWEST_RUNS:
         job.say(f"with fewer than {tracking.FEWEST_RUNS} runs, the model knows little of how they differ")
-    draft = Draft(KIND, stages, labels, means["baselines"], any_period=True, about=about)
+    draft = Draft(KIND, stages, labels, needs_baseline, any_period=True, about=about)
     longest = max(runs, key=lambda run: len(run.exposure))
     tests = vectors.of_log(pack(draft, channels).runner(), KIND, longest, means["longest_ms"])
     return replace(draft, vectors=tests)

@@ -1,11 +1,12 @@
 """The stages that turn a log's rows into ticks, and the ticks into levels."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from enose.errors import EnoseError
-from enose.model.stages import LONGEST_STEP_MS
+from enose.model.stages import LONGEST_STEP_MS, build
 from enose.model.stages.tick_means import PAUSE, TickMeans
 from enose.types import Table
 from enose_host.data import names
@@ -37,9 +38,15 @@ def means_stage(runs: Sequence[Recording], tick_ms: int, row_ms: int) -> Table:
     }
 
 
+def extremes_stage(stage: Table, cycle_ms: int) -> Table:
+    """Return the stage that replaces `means_stage` where a valve cycles, but the rows have no phase."""
+    tick_ms = cycle_ms * max(round(stage["tick_ms"] / cycle_ms), 1)
+    return stage | {"kind": "tick_extremes", "baselines": True, "tick_ms": tick_ms, "longest_ms": tick_ms}
+
+
 def means(stage: Table, run: Recording, row_ms: int) -> tuple[Array, Array]:
     """Return the middle of each tick in time, and its means, as the firmware's stage gives them."""
-    ticks, last_ms, times_ms, values = TickMeans(stage), 0, [], []
+    ticks, last_ms, times_ms, values = cast(TickMeans, build(stage)), 0, [], []
     for row, phase, at_ms in rows(run, elapsed_ms(run, row_ms)):
         if ticks.step((row, phase, min(at_ms - last_ms, LONGEST_STEP_MS))):
             times_ms.append(last_ms - min(ticks.step_ms, ticks.longest_ms, last_ms) / 2)
