@@ -22,16 +22,14 @@ CONFIG, SECRETS, STATE = "config.json", "secrets.json", "state"
 FORMAT = 2
 RETRY_S = 5
 STOPPED_S = 600
-# Left until the heap is full, garbage scatters what lasts, and soon no 3 kB are free in one piece.
-# So it is collected early: most often at the start, and in a heap that has little to spare.
-LEAST_GARBAGE_BYTES, MOST_GARBAGE_BYTES = 2048, 8192
+FIRST_GARBAGE_BYTES = 2048  # between collections, until `Port.tidy` knows how much heap is free
 
 watchdog: "Any" = None  # its timer stops if it is collected
 
 
 def run() -> None:
     """Run the node, and reset the board when it ends. After Ctrl-C that waits, for use of the prompt."""
-    gc.threshold(LEAST_GARBAGE_BYTES)  # type: ignore[attr-defined]
+    gc.threshold(FIRST_GARBAGE_BYTES)  # type: ignore[attr-defined]
     from enose.ports.micropython.watchdog import Watchdog, reset
 
     global watchdog
@@ -85,10 +83,7 @@ def _run_node() -> None:
         config = read_config()
         hardware = Hardware(config)
         try:
-            node = assemble(config, hardware, watchdog.feed)
-            share = gc.mem_free() // 8  # type: ignore[attr-defined]
-            gc.threshold(min(max(share, LEAST_GARBAGE_BYTES), MOST_GARBAGE_BYTES))  # type: ignore[attr-defined]
-            node.run()
+            assemble(config, hardware, watchdog.feed).run()
         finally:
             hardware.close()
     except Exception as error:

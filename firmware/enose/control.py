@@ -171,8 +171,7 @@ class Control:
         except (EnoseError, OSError) as error:
             inference.running.pop(model_id, None)
             self.store.remove(name)
-            if before:
-                inference.load(True)
+            inference.load(before, True)
             raise EnoseError(f"{error}. The node goes on as before")
 
     def _change(self, changes: list[list[str]], on_trial: str | None = None) -> Table:
@@ -180,6 +179,7 @@ class Control:
             raise EnoseError(self.store.fault)
         self.inference.problems.clear()
         self.node.crashes.forgive()
-        self.inference.load(True)
+        self.inference.keep_only(self.inference.chosen())
+        self.inference.load(self.inference.chosen(), True)
         ids = self.inference.ids()
         return {"model": ids[0] if ids else None, "models": ids}

@@ -55,17 +55,24 @@ class Inference:
         return [model_id for model_id in self.chosen() if model_id in self.running]
 
     def start(self, crashed: bool) -> None:
-        if crashed and self.on_trial:
-            self._give_up(self.on_trial, "the node crashed", False)
-        else:
-            self.load(False)
+        suspect = self.on_trial if crashed else None
+        if suspect:
+            self._give_up(suspect, "the node crashed")
+        self.load([model_id for model_id in self.chosen() if model_id != suspect], False)
 
-    def load(self, late: bool) -> None:
-        """Stop the models that are no longer chosen, and start the others. `late` is RunningModel's."""
-        self.keep_only(self.chosen())
-        for model_id in self.chosen():
-            if model_id not in self.running and model_id in self.chosen():  # a rollback changes the choice
-                self._load(model_id, late)
+    def load(self, ids: list[str], late: bool) -> None:
+        """Start those of these models that are chosen and do not run. `late` is RunningModel's.
+
+        A rollback adds to the list and does not recurse, because a Pico has only 8 kB of stack.
+        """
+        waiting = list(ids)
+        while waiting:
+            model_id = waiting.pop(0)
+            if model_id in self.chosen() and model_id not in self.running:
+                try:
+                    self.open(model_id, self.path(model_id), late)
+                except EnoseError as error:
+                    waiting += self._give_up(model_id, str(error))
 
     def keep_only(self, ids: list[str]) -> None:
         """A board has no heap for an old model beside its replacement."""
@@ -95,7 +102,7 @@ class Inference:
             try:
                 results = self._fresh(model_id).push(row[0], row[1], row[2], ended)
             except Exception as error:
-                self._failed(model_id, error, not ended)
+                self.load(self._failed(model_id, error), not ended)
                 continue
             if results and results[-1].get("final", True):
                 self._succeeded(model_id)
@@ -129,12 +136,6 @@ class Inference:
             self.paths[self.installed.index(model_id)] if is_installed else self.store.path(SENT + model_id)
         )
 
-    def _load(self, model_id: str, late: bool) -> None:
-        try:
-            self.open(model_id, self.path(model_id), late)
-        except EnoseError as error:
-            self._give_up(model_id, str(error), late)
-
     def _fresh(self, model_id: str) -> "RunningModel":
         """A model whose saved state is old, as from another cure, starts again once the clock shows that."""
         saved_ms = self.running[model_id].saved_unix_ms
@@ -142,7 +143,7 @@ class Inference:
             self.running[model_id].saved_unix_ms = None
             if self.unix_ms - saved_ms > STALE_MS:
                 self._forget(model_id)
-                self._load(model_id, False)
+                self.load([model_id], False)
         return self.running[model_id]
 
     def _forget(self, model_id: str) -> None:
@@ -156,29 +157,30 @@ class Inference:
         if self.on_trial == model_id:
             self.choose(self.changes)
 
-    def _failed(self, model_id: str, error: Exception, late: bool) -> None:
+    def _failed(self, model_id: str, error: Exception) -> list[str]:
+        """Stop a model that has raised an error. Return the models to start in its place."""
         if model_id not in self.running:
-            return  # it was rolled back during this row
+            return []  # it was rolled back during this row
         # An EnoseError refuses only this exposure, so those do not add up.
         count = 1 if isinstance(error, EnoseError) else self.failures.get(model_id, 0) + 1
         self._forget(model_id)
         if self.on_trial == model_id or count >= FAILURES_TO_SET_ASIDE:
-            self._give_up(model_id, _reason(error), late)
-        else:
-            self.failures[model_id] = count
-            self._report(model_id, "failed", _reason(error))
-            self._load(model_id, late)
+            return self._give_up(model_id, _reason(error))
+        self.failures[model_id] = count
+        self._report(model_id, "failed", _reason(error))
+        return [model_id]
 
-    def _give_up(self, model_id: str, why: str, late: bool) -> None:
-        """Undo the last change if it brought this model. Otherwise only set the model aside."""
+    def _give_up(self, model_id: str, why: str) -> list[str]:
+        """Undo the last change if it brought this model, or set the model aside. Return those to start."""
         self.failures.pop(model_id, None)
         if model_id in self.chosen(1):
             self._report(model_id, "is set aside", why)
-            return
+            return []
         self.problems[model_id] = f"the model {model_id} was rolled back: {why}"
         self.changes, self.on_trial = self.changes[:-1], None  # even if the disk refuses
         self.choose(self.changes)
-        self.load(late)
+        self.keep_only(self.chosen())
+        return self.chosen()
 
     def _report(self, model_id: str, what: str, why: str) -> None:
         name = "the model " + model_id if len(self.chosen()) > 1 else "the model"

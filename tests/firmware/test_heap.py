@@ -6,7 +6,7 @@ from enose.model.file import load
 from enose_host import boards
 from enose_host.deployment import memory
 from support import heap
-from support.flashed import QUICK, board_file, flash_to
+from support.flashed import ASSEMBLE, QUICK, board_file, flash_to, on_unix
 from support.micropython import last_json, ulab_command
 
 
@@ -20,6 +20,24 @@ def test_the_node_with_a_model_is_flat_and_within_its_estimate(tmp_path, model, 
     assert max(found["laps"]) < 105_000
     assert found["loads"][-1] < 60  # so no function that runs for each of the 60 rows is an overlay
     assert 1 < memory.node_bytes(boards.load(board), [load(str(model))]) / found["laps"][-1] < 1.3
+
+
+def test_loading_a_model_leaves_a_picos_stack_room_for_interrupts(tmp_path, model):
+    """A call takes about 200 bytes here, as on a Pico. Its 8 kB also hold the main loop and littlefs."""
+    assert max(heap.stack_depths(flash_to(tmp_path, "pico-w", "--model", model))) < 3800
+
+
+def test_garbage_is_collected_more_often_in_a_heap_that_has_little_to_spare(tmp_path):
+    script = f"""{ASSEMBLE}
+import enose.control
+roomy, ballast = gc.threshold(), None
+while node.port.free_memory() > 40_000:
+    ballast = ballast, bytes(200)
+node.port.tidy()
+print([roomy, gc.threshold(), node.port.free_memory()])
+"""
+    roomy, tight, free = last_json(on_unix(flash_to(tmp_path, "pico-w"), script, "400k"))
+    assert roomy == 32_768 and 2048 <= tight < free / 4
 
 
 def test_two_models_and_tls_fit_a_pico_w(model):

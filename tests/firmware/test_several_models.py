@@ -75,6 +75,11 @@ def test_an_added_model_that_fails_is_rolled_back_alone(tmp_path, models, ids, m
     assert finals(bench) == {ids[0]} and f"{ids[1]} was rolled back" in bench.said[-1]
 
 
+def test_a_crash_during_the_trial_of_a_model_that_was_sent_again_spares_the_others(tmp_path, models, ids):
+    Bench(tmp_path, model=models[:2]).node.inference.choose([ids[:2]], on_trial=ids[0])
+    assert Bench(tmp_path, model=models[:2], cause="watchdog").node.inference.ids() == [ids[1]]
+
+
 @pytest.mark.parametrize(("off_ms", "resumes"), [(0, True), (10 * DAY, False)])
 def test_a_curve_resumes_only_from_a_recent_state(tmp_path, off_ms, resumes):
     def boot(start_ms, seconds):

@@ -4,6 +4,7 @@ import struct
 
 from enose.link import segment
 from enose.link.records import NOWHERE, position
+from enose.link.segment import KEPT, PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ MAX_GONE = 50  # the list has this many more boots than there are segments
 
 def stored(store: "Store") -> list[str]:
     """Return the names of all segments, oldest first."""
-    return segment.names(store, segment.KEPT) + segment.names(store, segment.PREFIX)
+    return segment.names(store, KEPT) + segment.names(store, PREFIX)
 
 
 def first_position(store: "Store", name: str) -> "Position | None":

@@ -4,6 +4,7 @@ import os
 from binascii import hexlify
 
 from enose.link import records
+from enose.link.records import INTERIM, READING, VERDICT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Journal:
         self.channels, self.clock, self.outbox = channels, clock, outbox
         self.boot = (origin and origin + "-") + hexlify(os.urandom(6)).decode()
         self.seq = self.model_until_ms = 0
-        self.counts = {records.READING: 0, records.INTERIM: 0, records.VERDICT: 0}
+        self.counts = {READING: 0, INTERIM: 0, VERDICT: 0}
         self.started_ms: int | None = None
         self._renew(None)
 
@@ -40,7 +41,7 @@ class Journal:
         return None if self.started_ms is None else self.started_ms + uptime_ms
 
     def reading(self, values: "list[Any]", phase: str, uptime_ms: int) -> "records.Item":
-        rank = self._rank(records.READING)
+        rank = self._rank(READING)
         return self._add(self.context.reading(rank, self.seq, uptime_ms, phase, values))
 
     def result(self, result: "dict[str, Any]", model: str, uptime_ms: int) -> "records.Item":
@@ -48,7 +49,7 @@ class Journal:
             self._renew(model)
         if model == self.context.model:
             self.model_until_ms = uptime_ms + MODEL_MS
-        rank = self._rank(records.VERDICT if result.get("final") else records.INTERIM)
+        rank = self._rank(VERDICT if result.get("final") else INTERIM)
         return self._add(self.context.result(rank, self.seq, uptime_ms, result, model))
 
     def _rank(self, kind: int) -> int:

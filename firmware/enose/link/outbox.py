@@ -3,7 +3,7 @@
 from enose.link import segment
 from enose.link.frames import Cursor
 from enose.link.records import NOWHERE, position
-from enose.link.segment import BLOCK_BYTES, KEPT, PREFIX, Segment
+from enose.link.segment import BLOCK_BYTES, DRAFT, KEPT, PREFIX, Segment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Outbox:
 
     def __init__(self, store: "Store", max_bytes: int, bits: "Sequence[int]" = ()) -> None:
         self.store, self.bits, self.most_held = store, bits, store.max_held // 3
-        store.remove(segment.DRAFT)
+        store.remove(DRAFT)
         self.segments = [segment.load(store, name) for name in segment.names(store, PREFIX)]
         kept = segment.names(store, KEPT)
         self.kept_blocks = segment.blocks(map(store.size, kept))

@@ -8,6 +8,7 @@ from binascii import crc32
 from struct import unpack_from
 
 from enose.link import records
+from enose.link.records import FIRST, INTERIM, MORE, RANKS_PER_KIND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,8 +60,8 @@ class Packer:
             self.seq, self.uptime_ms = seq, uptime_ms
         numbers = [seq - self.seq, uptime_ms - self.uptime_ms]
         self.seq, self.uptime_ms = seq, uptime_ms
-        track = self._track((self._reading if record[1] < records.INTERIM else _result)(record, numbers))
-        self._put(record[1] % records.RANKS_PER_KIND, 0)
+        track = self._track((self._reading if record[1] < INTERIM else _result)(record, numbers))
+        self._put(record[1] % RANKS_PER_KIND, 0)
         for at in range(len(numbers)):
             change = numbers[at] - track.numbers[at]
             track.adapt(at, self._put(2 * change if change >= 0 else ~(2 * change), track.levels[at] >> 4))
@@ -72,7 +73,7 @@ class Packer:
         if self.count:
             self._put_bits(0, -self.spare_bits % 8)
             self.body.append(self.count)
-            rank, seed = (records.MORE, crc32(self.link)) if self.link else (records.FIRST, self.context.seed)
+            rank, seed = (MORE, crc32(self.link)) if self.link else (FIRST, self.context.seed)
             frame = records.framed(rank, self.body, seed)
             data.extend(frame)
             self.body, self.link, self.count = bytearray(), frame[-4:], 0
@@ -132,4 +133,4 @@ def _result(record: bytes, numbers: list[int]) -> bytes:
             if decimal(fixed, rest) == token:
                 numbers += (fixed, rest)
                 pieces[at] = HOLE + pieces[at][len(token) :]
-    return bytes((record[1] - record[1] % records.RANKS_PER_KIND,)) + b":".join(pieces)
+    return bytes((record[1] - record[1] % RANKS_PER_KIND,)) + b":".join(pieces)

@@ -8,6 +8,7 @@ import json
 
 from enose.link import boots, records, segment
 from enose.link.frames import Cursor
+from enose.link.records import NOWHERE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class Refiller:
         self.boot, self.outbox, self.store = boot, outbox, outbox.store
         self.orders = {boot: outbox.order}
         self.name, self.cursor = "", Cursor()  # where the last answer stopped reading
-        self.passed = records.NOWHERE
+        self.passed = NOWHERE
 
     def answer(self, data: bytes, max_bytes: int) -> bytes | None:
         """Return the answer to a request. Return None if it is malformed or a file cannot be read."""

@@ -4,6 +4,7 @@ import struct
 
 from enose.link import records
 from enose.link.packing import HOLE, Track, decimal
+from enose.link.records import FIRST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Unpacker:
 
     def load(self, frame: bytes) -> None:
         self.frame, self.left = frame, frame[-5]
-        self.at = 8 * (16 if frame[1] == records.FIRST else 4)  # in bits
+        self.at = 8 * (16 if frame[1] == FIRST else 4)  # in bits
 
     def take(self) -> "Item":
         """Return the frame's next record. `left` says how many it still has."""

@@ -6,7 +6,7 @@ import struct
 from binascii import hexlify
 from hashlib import sha256
 
-from enose.arrays import ULAB, Array, view
+from enose.arrays import ULAB, Array, np
 from enose.errors import EnoseError
 from enose.model import MAX_FILE_BYTES
 from enose.model.runner import Runner
@@ -16,7 +16,7 @@ from enose.types import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import BinaryIO
+    from typing import Any, BinaryIO
 
     from enose.model.clean_air import CleanAirTracker
 
@@ -26,6 +26,7 @@ PREFIX = "<8sIII"  # magic, version, file bytes, header bytes
 PREFIX_BYTES = 20
 DIGEST_BYTES = 32
 CHUNK_BYTES = 1024
+INTEGERS = {"i1": np.int8, "u1": np.uint8, "i2": np.int16, "u2": np.uint16}
 
 
 class Model:
@@ -45,7 +46,7 @@ class Model:
         file.seek(PREFIX_BYTES)
         try:
             header = json.loads(file.read(min(header_bytes, size)))
-            _with_arrays(header, file if ULAB else source, PREFIX_BYTES + header_bytes)
+            _fill_arrays(header, file if ULAB else source, PREFIX_BYTES + header_bytes)
             if version == 1:
                 from enose.model.upgrade import from_format_1
 
@@ -71,7 +72,9 @@ class Model:
 
     def runner(self) -> Runner:
         """A fresh chain of the model's stages."""
-        stages = list(map(build, self.stages))  # inside the runner, this would nearly fill a Pico's stack
+        stages = []
+        for spec in self.stages:  # a comprehension, or a loop in the runner, takes more of a Pico's stack
+            stages.append(build(spec))
         if self.follows == "log":
             from enose.model.log_runner import LogRunner
 
@@ -133,15 +136,36 @@ def _checked_digest(file: "BinaryIO", size: int, name: str) -> bytes:
     return digest
 
 
-def _with_arrays(value: Array, source: object, start: int) -> Array:
-    """Replace each {"@": [dtype, offset, shape...]} in the header by its array, in place."""
-    if isinstance(value, dict):
-        if "@" in value:
-            where = value["@"]
-            return view(source, where[0], start + where[1], where[2:])
-        for key in list(value):
-            value[interned(key)] = _with_arrays(value.pop(key), source, start)
-    elif isinstance(value, list):
-        for index in range(len(value)):
-            value[index] = _with_arrays(value[index], source, start)
-    return value
+def _fill_arrays(header: Table, source: object, start: int) -> None:
+    """Replace each {"@": [dtype, offset, shape...]} in the header by its array.
+
+    It does not recurse, because a Pico has only 8 kB of stack.
+    """
+    waiting: list[Any] = [header]
+    while waiting:
+        parent = waiting.pop()
+        is_table = isinstance(parent, dict)
+        for key in list(parent) if is_table else range(len(parent)):
+            value = parent.pop(key) if is_table else parent[key]
+            if isinstance(value, dict) and "@" in value:
+                where = value["@"]
+                value = _array(source, where[0], start + where[1], where[2:])
+            elif isinstance(value, (dict, list)):
+                waiting.append(value)
+            parent[interned(key) if is_table else key] = value  # type: ignore[arg-type]
+
+
+def _array(source: "Any", dtype: str, offset: int, shape: list[int]) -> Array:
+    """An array from part of a buffer, without a copy, or of an open file. `dtype` is i1, u1, i2, u2 or f4."""
+    count = shape[0] * (shape[1] if len(shape) > 1 else 1)
+    kind = INTEGERS.get(dtype) or (np.float if ULAB else "<f4")  # type: ignore[attr-defined]
+    if hasattr(source, "seek"):
+        source.seek(offset)
+        flat = np.zeros(count, dtype=kind)
+        if flat.itemsize == 8:  # a double-precision ulab has no float32, so there the values are widened
+            flat = np.array(struct.unpack(f"<{count}f", source.read(4 * count)))
+        elif source.readinto(flat) < count * flat.itemsize:
+            raise ValueError("an array runs past the end")
+    else:
+        flat = np.frombuffer(source, dtype=kind, count=count, offset=offset)
+    return flat.reshape(tuple(shape)) if len(shape) > 1 else flat

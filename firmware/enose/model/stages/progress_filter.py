@@ -3,7 +3,7 @@
 from binascii import a2b_base64, b2a_base64
 from math import ceil, exp
 
-from enose.arrays import Array, floats, np, view
+from enose.arrays import Array, floats, np
 from enose.model.stages import HOUR_MS, Stage
 from enose.model.stages.tick_means import TickMeans
 from enose.types import Table, Values
@@ -140,10 +140,7 @@ class ProgressFilter(Stage):
 
     @kept.setter
     def kept(self, kept: Values) -> None:
-        tables = [
-            floats(view(a2b_base64(text.encode()), "i2", 0, list(self.chances.shape))) * unit
-            for unit, text in kept
-        ]
+        tables = [_unpacked(unit, text).reshape(self.chances.shape) for unit, text in kept]
         self.chances, self.offsets = tables[0] ** ROOT, tables[1:]
 
 
@@ -151,6 +148,10 @@ def _packed(table: Array) -> Values:
     """Return a unit, and the table in that unit as 16-bit integers in base64."""
     unit = float(np.max(abs(table))) / 32_000 + TINY
     return [unit, b2a_base64(np.array(np.around(table / unit), dtype=np.int16).tobytes()).decode().strip()]
+
+
+def _unpacked(unit: float, text: str) -> Array:
+    return floats(np.frombuffer(a2b_base64(text.encode()), dtype=np.int16)) * unit
 
 
 STAGE = ProgressFilter

@@ -1,10 +1,11 @@
 """Loading the bytecode that `enose flash` adds to this module's file.
 
 It holds the overlays, which are rarely used functions that are loaded for one call. It also holds the modules
-of some packages, because littlefs would give each a whole block. The first part lists the paths of the next.
+of some packages, because littlefs would give each a whole block. The first part lists those modules.
 """
 
 import sys
+from binascii import crc32
 
 import vfs
 
@@ -38,7 +39,15 @@ class Archive:
 
     def open(self, path: str, _: str) -> "BinaryIO":
         file = open(__file__, "rb")  # noqa: SIM115  # `import` closes it
-        _seek(file, self.number if path == "/overlay.mpy" else _find(file, path))
+        number = self.number
+        if path != "/overlay.mpy":
+            _seek(file, 1)
+            at = file.read(4 * file.read(1)[0]).find(crc32(path.encode()).to_bytes(4, "little"))
+            if at < 0:
+                file.close()
+                raise ImportError(path)
+            number = 2 + at // 4
+        _seek(file, number)
         return file
 
 
@@ -49,17 +58,6 @@ def load_overlay(number: int) -> "Callable[..., object]":
     finally:
         sys.modules.pop(OVERLAY, None)
         globals().pop("overlay", None)
-
-
-def _find(file: "BinaryIO", path: str) -> int:
-    _seek(file, 1)
-    number, wanted = 2, path.encode() + b"\n"
-    while (line := file.readline()) != wanted:
-        if len(line) < 2:
-            file.close()
-            raise ImportError(path)
-        number += 1
-    return number
 
 
 def _seek(file: "BinaryIO", number: int) -> None:

@@ -24,6 +24,7 @@ RARELY_USED = (
 RADIO = "radio"  # a state file that lasts only across a reset for the radio
 # With no answer for this long, the radio may be stuck. If a reset did not help, the next comes later.
 SILENT_MS, SILENT_AGAIN_MS = 1_800_000, 43_200_000
+LEAST_GARBAGE_BYTES, MOST_GARBAGE_BYTES, ROOMY_BYTES = 2048, 32_768, 200_000
 
 
 class Port:
@@ -74,14 +75,26 @@ class Port:
         return Transport(settings, self.clock, self.wifi)
 
     def tidy(self) -> None:
-        """Unload rarely used modules. Any that is still running goes once it has finished."""
+        """Unload rarely used modules, and collect garbage as often as the free heap needs.
+
+        A module that is still running goes once it has finished.
+        """
         if len(sys.modules) != self.modules:
             for name in RARELY_USED.split():
                 if sys.modules.pop("enose." + name, None):
                     package, _, module = ("enose." + name).rpartition(".")
                     delattr(sys.modules[package], module)
             self.modules = len(sys.modules)
+            gc.threshold(_garbage_bytes(self.free_memory()))  # type: ignore[attr-defined]
 
     def free_memory(self) -> int:
         gc.collect()
         return gc.mem_free()  # type: ignore[attr-defined]
+
+
+def _garbage_bytes(free_bytes: int) -> int:
+    """Return how much may be allocated between two collections, each of which takes a Pico about 9 ms.
+
+    Garbage scatters what lasts, until no 3 kB are free in one piece. So a small heap gives it a small share.
+    """
+    return min(max(free_bytes * free_bytes // ROOMY_BYTES, LEAST_GARBAGE_BYTES), MOST_GARBAGE_BYTES)

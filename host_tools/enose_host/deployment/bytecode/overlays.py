@@ -6,6 +6,7 @@ Such a function is an overlay: a module of its own, which is added to the end of
 import ast
 import struct
 import symtable
+from binascii import crc32
 from itertools import accumulate
 
 from enose.errors import EnoseError
@@ -44,14 +45,14 @@ def redirection(package: str) -> list[ast.stmt]:
 
 
 def archive(loader: bytes, modules: dict[str, bytes], overlays: list[bytes]) -> bytes:
-    """Return the loader's file. Its parts are the modules' paths, the modules, and the overlays.
+    """Return the loader's file. Its parts are a list of the modules, the modules, and the overlays.
 
-    It ends with the offset of each part, the last one first.
+    The list has their count, and a checksum of each one's path. The file ends with the offset of each part,
+    the last one first.
     """
-    paths = "".join(
-        f"{_folder(package)}/{name}.mpy\n" for package, name in (m.rsplit(".", 1) for m in modules)
-    )
-    parts = [loader, paths.encode() + b"\n", *modules.values(), *overlays]
+    paths = [f"{_folder(package)}/{name}.mpy" for package, name in (m.rsplit(".", 1) for m in modules)]
+    listed = struct.pack(f"<B{len(paths)}I", len(paths), *(crc32(path.encode()) for path in paths))
+    parts = [loader, listed, *modules.values(), *overlays]
     offsets = list(accumulate(map(len, parts)))[-2::-1]
     return b"".join([*parts, struct.pack(f"<{len(offsets)}I", *offsets)])
 
@@ -90,7 +91,6 @@ def _alone(
 
 
 def _leave_stub(function: ast.FunctionDef, number: int) -> None:
-    has_keywords = any(one.arg != "self" and not one.arg.startswith("_") for one in function.args.args)
-    taken = "*args, **named" if has_keywords else "*args"  # the shorter often fits one block of the heap
-    stub = vars(ast.parse(f"def stub({taken}): return {LOAD}({number})({taken})").body[0])
-    function.args, function.body = stub["args"], stub["body"]
+    """It keeps its parameters. A stub with `*args` would take more of a board's heap and stack."""
+    passed = ", ".join(one.arg for one in function.args.args)
+    function.body = ast.parse(f"return {LOAD}({number})({passed})").body
