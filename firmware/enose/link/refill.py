@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 SKIPPED_BYTES = 16  # what a record that is read and not sent counts as, so that sampling never waits long
+LEAST_BYTES = 256  # of an answer. It has room for about one record
 
 
 class Refiller:
@@ -28,18 +29,26 @@ class Refiller:
         self.orders = {boot: outbox.order}
         self.name, self.cursor = "", Cursor()  # where the last answer stopped reading
         self.passed = NOWHERE
+        self.is_short_of_heap = False
 
     def answer(self, data: bytes, max_bytes: int) -> bytes | None:
         """Return the answer to a request. Return None if it is malformed or a file cannot be read."""
-        try:
-            request = json.loads(data)
-            text = io.BytesIO()
-            text.write(('{"boot":"%s","id":%d,' % (self.boot, request["id"])).encode())
-            (self._records if "ranges" in request else self._boots)(request, text, max_bytes)
-            return text.getvalue()
-        except (ValueError, TypeError, LookupError, RuntimeError, OverflowError, OSError, MemoryError):
-            self.name = ""
-            return None
+        while True:
+            try:
+                request = json.loads(data)
+                text = io.BytesIO()
+                text.write(('{"boot":"%s","id":%d,' % (self.boot, request["id"])).encode())
+                write = self._records if "ranges" in request else self._boots
+                write(request, text, LEAST_BYTES if self.is_short_of_heap else max_bytes)
+                return text.getvalue()
+            except (ValueError, TypeError, LookupError, RuntimeError, OverflowError, OSError):
+                self.name = ""
+                return None
+            except MemoryError:
+                self.name = ""
+                if self.is_short_of_heap:
+                    return None
+                self.is_short_of_heap = True
 
     def _boots(self, request: "Table", text: io.BytesIO, max_bytes: int) -> None:
         text.write(b'"boots":[')

@@ -1,7 +1,9 @@
 """A node on a made-up link: its echo, its answers to requests, and a slow line."""
 
+import io
 import json
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -160,6 +162,18 @@ def test_requests_are_bounded_in_rate_and_change_nothing(tmp_path):
         bench.run(0.02)
     assert 0 < len(bench.heard("refill")) <= 2000 / uplink.REFILL_EVERY_MS + 1
     assert seqs(bench.heard("reading")) == list(range(bench.node.journal.seq)) and not bench.heard("reply")
+
+
+def test_a_refill_comes_in_smaller_answers_if_the_heap_has_no_room_for_a_whole_one(tmp_path, monkeypatch):
+    class Cramped(io.BytesIO):
+        def write(self, data):
+            if self.tell() + len(data) > 800:
+                raise MemoryError
+            return super().write(data)
+
+    bench = Bench(tmp_path).run(30)
+    monkeypatch.setattr("enose.link.refill.io", SimpleNamespace(BytesIO=Cramped))
+    assert seqs(fetch(bench, bench.node.journal.boot, [[0, 19]])) == list(range(20))
 
 
 @pytest.mark.parametrize(
