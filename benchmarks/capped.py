@@ -27,11 +27,13 @@ from enose_host.simulation.rig import SimulatedHardware
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.board import PARTS  # noqa: E402
+from support.faults import Relay  # noqa: E402
 from support.flashed import KEY  # noqa: E402
 
 REQUEST = "<BBHI"  # what is asked, two numbers, and the board's time
 WRITE, READ, SWITCH, SLEEP, FREE, ALLOCATED = range(6)
 NO_REGISTER = 256
+OUTAGE_MS = 600_000
 BENCH = f"""
 import gc, machine, network, struct, sys, time
 line = open(int(sys.argv[1]), "r+b")
@@ -115,7 +117,8 @@ class Bench:
 class Trial:
     """A node that judges `cycles` exposures with each of its models, and obeys `command` after the first.
 
-    `mqtt` holds the settings by which this computer reaches the node's broker.
+    `mqtt` holds the settings by which this computer reaches the node's broker. If the node reaches it through
+    a `relay`, it must also come back from an outage after each exposure, and then answer a refill.
     """
 
     micropython: Path
@@ -123,6 +126,7 @@ class Trial:
     mqtt: dict
     cycles: int = 2
     command: Callable[[Remote], object] = lambda remote: remote.ask("status")
+    relay: Relay | None = None
 
     def least_heap(self, low_kb: int = 72, high_kb: int = 200) -> int:
         """Return the least free heap at the prompt, in bytes, that works. So must 1 and 2 kB more."""
@@ -178,6 +182,20 @@ class Trial:
             bench.in_real_time = True
             if cycle == 1:
                 self.command(remote)
+            if self.relay:
+                self._cut_off(self.relay, remote, bench)
+
+    def _cut_off(self, relay: Relay, remote: "Watcher", bench: Bench) -> None:
+        port, until_ms, remote.outages = relay.broker_port, bench.now_ms + OUTAGE_MS, remote.outages + 1
+        relay.broker_port, bench.in_real_time = 0, False
+        relay.silence()
+        try:
+            remote.expect(lambda: bench.now_ms > until_ms, "rows in the outage")
+        finally:
+            relay.broker_port, bench.in_real_time = port, True
+        remote.expect(lambda: remote.health["reconnects"] == remote.outages, "its health again", 15)
+        remote.expect(lambda: remote.readings[-1]["uptime_ms"] > until_ms, "its backlog")
+        remote.stored_readings(0, 20)
 
     def _add_bench(self) -> None:
         folder = self.tree / "parts"
@@ -192,10 +210,10 @@ class Watcher(Remote):
     """Follows the node, and raises Failed at its first problem."""
 
     board: subprocess.Popen | None = None
-    verdicts, is_announced = 0, False
+    verdicts, outages, is_announced = 0, 0, False
 
     def __init__(self, config: dict) -> None:
-        super().__init__(config, KEY, kinds=("reply", "status", "health", "reading", "result"))
+        super().__init__(config, KEY, kinds=("reply", "status", "health", "reading", "result", "refill"))
         self.transport.client.subscribe(f"homeassistant/device/enose/{self.node}/config")
 
     def expect(self, condition: Callable[[], object], what: str, most_s: float = 60) -> None:
@@ -206,7 +224,8 @@ class Watcher(Remote):
         super().poll()
         if self.board and self.board.poll() is not None:
             raise Failed(self.board.stdout.read().decode())
-        if self.health.get("problems") or self.health.get("reconnects") or self.health.get("faults"):
+        has_dropped = self.health.get("reconnects", 0) > self.outages
+        if has_dropped or self.health.get("problems") or self.health.get("faults"):
             raise Failed(self.health)
 
     def _receive(self, kind: str, data: bytes) -> None:

@@ -25,6 +25,7 @@ from enose_host.training.train import train
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import cures, gas_logs, heap, processes, program, scans, sniffs, usual_air  # noqa: E402
 from support.board import TimeServer  # noqa: E402
+from support.faults import Relay  # noqa: E402
 from support.flashed import QUICK, board_file, flash_to  # noqa: E402
 from support.micropython import last_json  # noqa: E402
 from support.mosquitto import Mosquitto  # noqa: E402
@@ -58,7 +59,12 @@ def secure_broker(folder: Path) -> Mosquitto:
 
 def nodes(options: argparse.Namespace, folder: Path) -> None:
     def measure(
-        title: str, more: str, models: list[Model], is_secure: bool = False, **trial: Callable
+        title: str,
+        more: str,
+        models: list[Model],
+        is_secure: bool = False,
+        outages: bool = False,
+        **trial: Callable,
     ) -> None:
         words = []
         for at, model in enumerate(models):
@@ -67,14 +73,17 @@ def nodes(options: argparse.Namespace, folder: Path) -> None:
         with (
             TimeServer() as clock,
             closing((secure_broker if is_secure else Mosquitto)(folder).start()) as broker,
+            closing(Relay(broker.port)) as relay,
         ):
             mqtt = {"broker": broker.url, "user": None, "ca_file": None}
             if is_secure:
                 mqtt |= {"broker": broker.url.replace("mqtt", "mqtts"), "ca_file": str(folder / "ca.pem")}
                 words += ["--ca-file", mqtt["ca_file"]]
             board = board_file(folder, clock.port, ROOMY + more)
-            flashed = flash_to(folder / "tree", board, *words, "--broker", mqtt["broker"])
+            url = mqtt["broker"].replace(f":{broker.port}", f":{relay.port}") if outages else mqtt["broker"]
+            flashed = flash_to(folder / "tree", board, *words, "--broker", url)
             node = Trial(options.micropython.resolve(), flashed, mqtt, options.cycles, **trial)
+            node.relay = relay if outages else None
             least, row = node.least_heap(), node.row_bytes()
         foreseen = memory.node_bytes(boards.load(board) | {"mqtt": mqtt}, models)
         print(
@@ -93,8 +102,10 @@ def nodes(options: argparse.Namespace, folder: Path) -> None:
     measure(f"{CLASSES} smellnet classes, {len(real.data):,} bytes", smellnet_sensors(), [real])
     measure(f"{CLASSES} simulated smells with baselines, {len(first.data):,} bytes", QUICK, [first])
     measure("The same, and the command is an update", QUICK, [first], **update)
+    measure("The same, with outages and refills", QUICK, [first], outages=True)
     measure("Two such models and TLS", QUICK, [first, second], True)
     measure("The same, and the command is an update", QUICK, [first, second], True, **update)
+    measure("The same, with outages and refills", QUICK, [first, second], True, outages=True)
 
 
 def self_tests(options: argparse.Namespace, folder: Path) -> None:

@@ -29,6 +29,7 @@ def test_loading_a_model_leaves_a_picos_stack_room_for_interrupts(tmp_path, mode
 
 def test_garbage_is_collected_more_often_in_a_heap_that_has_little_to_spare(tmp_path):
     script = f"""{ASSEMBLE}
+node.port.tidy()
 import enose.control
 roomy, ballast = gc.threshold(), None
 while node.port.free_memory() > 40_000:
@@ -37,7 +38,7 @@ node.port.tidy()
 print([roomy, gc.threshold(), node.port.free_memory()])
 """
     roomy, tight, free = last_json(on_unix(flash_to(tmp_path, "pico-w"), script, "400k"))
-    assert roomy == 32_768 and 2048 <= tight < free / 4
+    assert roomy == 32_768 and tight < free / 2
 
 
 def test_two_models_and_tls_fit_a_pico_w(model):

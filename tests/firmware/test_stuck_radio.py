@@ -28,6 +28,20 @@ def closing(self):
 node.Node._sample, node.Node.close = watched, closing
 import main
 """
+# Time stands still while the time server is about to answer.
+PATIENT = """
+from enose.ports.micropython import lookup
+ask = lookup.unix_ms
+def unix_ms(server, clock):
+    steps = ask(server, clock)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as stop:
+        return stop.value
+    yield
+lookup.unix_ms = unix_ms
+"""
 DATE_MS = 1_800_000_000_000
 
 
@@ -55,18 +69,16 @@ def test_a_stuck_radio_resets_the_board_between_cycles_and_then_seldom(tree):
 
 
 def test_a_broker_that_is_down_is_no_reason_to_reset(tree):
-    """Time stands still while the time server is about to answer."""
-    patient = """
-from enose.ports.micropython import lookup
-ask = lookup.unix_ms
-def unix_ms(server, clock):
-    steps = ask(server, clock)
-    try:
-        while True:
-            next(steps)
-    except StopIteration as stop:
-        return stop.value
-    yield
-lookup.unix_ms = unix_ms
+    assert run(tree, PATIENT, minutes=90)[0] == "restart"
+
+
+@pytest.mark.parametrize("error", ["MemoryError()", "OSError(12)"])
+def test_a_heap_that_has_no_room_for_a_connection_resets_the_board(tree, error):
+    failing = f"""
+from enose.ports.micropython import transport
+class Sockets:
+    def socket():
+        raise {error}
+transport.socket = Sockets
 """
-    assert run(tree, patient, minutes=90)[0] == "restart"
+    assert run(tree, PATIENT + failing)[:4] == ["radio", "purge", "baseline", 34]

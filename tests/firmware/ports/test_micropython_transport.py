@@ -188,6 +188,21 @@ say(*first)
     assert expected in last_json(command(script, secure_broker.port, **good | changes))[-1]
 
 
+def test_the_heap_for_tls_is_held_while_there_is_no_connection(command, secure_broker):
+    good = {"host": "broker.test", "tls": True, "ca_file": "ca.pem", "user": "pico", "password": "sésame"}
+    script = """
+held = []
+for _ in range(2):
+    held.append(sum(map(len, link.reserved)))
+    until("up", 50)
+    held.append(sum(map(len, link.reserved)))
+    link.close()
+say(*held)
+"""
+    before, connected, between, again = last_json(command(script, secure_broker.port, **good))
+    assert before == between > 16_384 + 4096 and connected == again == 0
+
+
 def test_no_garbage_is_collected_early_during_a_tls_handshake(command, secure_broker):
     good = {"host": "broker.test", "tls": True, "ca_file": "ca.pem", "user": "pico", "password": "sésame"}
     script = """

@@ -24,7 +24,10 @@ RARELY_USED = (
 RADIO = "radio"  # a state file that lasts only across a reset for the radio
 # With no answer for this long, the radio may be stuck. If a reset did not help, the next comes later.
 SILENT_MS, SILENT_AGAIN_MS = 1_800_000, 43_200_000
-LEAST_GARBAGE_BYTES, MOST_GARBAGE_BYTES, ROOMY_BYTES = 2048, 32_768, 200_000
+HEAP_FAILURES_TO_RESET = 5
+# Left until the heap is full, garbage scatters what lasts, and soon no 3 kB are free in one piece.
+# A collection takes a Pico 9 ms or more, so garbage may fill one part in this many of the free heap.
+GARBAGE_SHARE, MOST_GARBAGE_BYTES = 3, 32_768
 
 
 class Port:
@@ -62,11 +65,15 @@ class Port:
         return True
 
     def prepare_radio_reset(self) -> bool:
-        """Return whether the board should reset now. Only that cuts the power of a Pico's stuck radio."""
+        """Return whether the board should reset now.
+
+        Only that cuts the power of a Pico's stuck radio, or joins a heap that is too broken up for TLS.
+        """
         if not self.wifi:
             return False
         limit_ms = SILENT_AGAIN_MS if self.was_silent and not self.wifi.heard_ms else SILENT_MS
-        is_due = self.clock.uptime_ms() - self.wifi.heard_ms > limit_ms
+        since_ms = 0 if self.wifi.heap_failures >= HEAP_FAILURES_TO_RESET else self.wifi.heard_ms
+        is_due = self.clock.uptime_ms() - since_ms > limit_ms
         return is_due and self.store.save(RADIO, {"unix_ms": self.clock.unix_ms()})
 
     def connect(self, settings: "dict[str, Any]") -> "Any":
@@ -84,17 +91,10 @@ class Port:
                 if sys.modules.pop("enose." + name, None):
                     package, _, module = ("enose." + name).rpartition(".")
                     delattr(sys.modules[package], module)
+            if self.modules:  # the first call comes while the node starts
+                gc.threshold(min(self.free_memory() // GARBAGE_SHARE, MOST_GARBAGE_BYTES))  # type: ignore[attr-defined]
             self.modules = len(sys.modules)
-            gc.threshold(_garbage_bytes(self.free_memory()))  # type: ignore[attr-defined]
 
     def free_memory(self) -> int:
         gc.collect()
         return gc.mem_free()  # type: ignore[attr-defined]
-
-
-def _garbage_bytes(free_bytes: int) -> int:
-    """Return how much may be allocated between two collections, each of which takes a Pico about 9 ms.
-
-    Garbage scatters what lasts, until no 3 kB are free in one piece. So a small heap gives it a small share.
-    """
-    return min(max(free_bytes * free_bytes // ROOMY_BYTES, LEAST_GARBAGE_BYTES), MOST_GARBAGE_BYTES)

@@ -36,6 +36,7 @@ class Transport:
         self.settings, self.clock, self.wifi = settings, clock, wifi
         self.backoff = Backoff()
         self.tls: Any = None
+        self.reserved: list[bytearray] = []
         if settings["tls"]:
             from enose.ports.micropython.certificates import context
 
@@ -116,6 +117,8 @@ class Transport:
                 raise OSError(errno.ETIMEDOUT)
             yield
         if self.tls:
+            gc.collect()
+            self.reserved = []  # collected only when a buffer needs it, so nothing small gets there first
             self.stream = self.tls.wrap_socket(
                 self.sock, server_hostname=self.settings["host"], do_handshake_on_connect=False
             )
@@ -171,7 +174,7 @@ class Transport:
             topic = str(body[2 : 2 + number], "utf-8")
             self.events.append(("message", topic, body[2 + number :], bool(first & 1)))
         elif first == 0x40 and number > SUBSCRIBE and self._answered(number):
-            self.failures = 0
+            self.failures = self.wifi.heap_failures = 0
             self.backoff.reset()  # not at the login, because a broker may disconnect right after it
             self.events.append(("ack", number))
         elif first not in (0x90, 0xD0) or not self._answered(number):
@@ -213,6 +216,8 @@ class Transport:
         self.events.append(("down", reason))
         self.retry_at_ms = self.clock.uptime_ms() + self.backoff.failed(jitter=True)
         self.failures += 1
+        lacks_heap = isinstance(error, MemoryError) or getattr(error, "errno", 0) == errno.ENOMEM
+        self.wifi.heap_failures = self.wifi.heap_failures + 1 if lacks_heap else 0
         if self.failures % FAILURES_TO_REJOIN == 0:
             self.wifi.rejoin()
 
@@ -221,6 +226,10 @@ class Transport:
             self.stream.close()
             self.sock.close()  # after a failed handshake, closing the stream does not close it
         self.sock = self.stream = self.session = None
+        if self.tls and not self.reserved:
+            from enose.ports.micropython.certificates import reserve
+
+            self.reserved = reserve()
         self.connected = False
         self.awaited: dict[int, tuple[int, int]] = {}  # number: (uptime when sent, bytes)
         self.window_bytes = 0

@@ -27,6 +27,7 @@ class Wifi:
         self.radio = network.WLAN(network.STA_IF)
         self.join_at_ms = self.time_at_ms = 0
         self.heard_ms = 0  # when a server last answered, which shows that the radio works
+        self.heap_failures = 0  # connections in a row that failed for lack of heap
         self.time_job: Generator[None, None, None] | None = None
 
     def poll(self) -> None:
