@@ -32,6 +32,7 @@ archive.open = counted
 for lap in range(LAPS):
     while node.port.clock.uptime_ms() < (lap + 1) * LAP_MS or node.link.busy():
         node.step()
+        gc.threshold(-1)  # early collections would make the layout, and so the false pointers, vary
         yield
         rest(node, 1000)
     laps[lap] = (yield from settle()) - zero

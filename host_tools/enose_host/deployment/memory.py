@@ -13,7 +13,7 @@ from enose.model.file import PREFIX, Model
 from enose.types import Table
 from enose_host.deployment import drivers
 
-NODE_BYTES = 64_000  # the code that every node loads, all names, and the room that a command works in
+NODE_BYTES = 68_600  # the code that every node loads, all names, and the room to catch up after an outage
 CHANNEL_BYTES = 1_000
 TLS_BYTES = 30_000  # mbedTLS's two record buffers take 20 kB; certificates and the handshake take the rest
 BYTES_A_HEADER_BYTE = 2  # what a node keeps of a model's header, as objects
