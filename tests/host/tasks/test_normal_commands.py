@@ -59,3 +59,10 @@ def test_evaluate_holds_out_runs_the_end_of_one_run_or_exposures():
     references = enose_host.evaluate(cure().log.exposures()[:20], recipe="normal")
     assert (references.follows, references.methods[0]["answers"]) == ("exposures", 20)
     assert list(references.figures) == ["The score of each exposure"]
+
+
+def test_a_part_of_a_log_is_named_by_the_hour_at_which_it_begins():
+    log = replace(cure("continuous", 1, "rot").log, source="june.csv")
+    broken = log.take((log.time_s < log.time_s[0] + 50 * 3600) | (log.time_s >= log.time_s[0] + 60 * 3600))
+    [alarm] = [a for a in enose_host.evaluate([broken], recipe="normal").scores["alarms"] if a["to_h"] > 100]
+    assert alarm["log"] == "june.csv, after its first 60.0 h"

@@ -58,7 +58,7 @@ def log_splits(files: list[Recording], job: CurveJob) -> list[Split]:
     if len(runs) > 1:
         return _held_out([*runs], np.array_split(np.arange(len(runs)), min(len(runs), inputs.MOST_FOLDS)))
     cut = round(TRAINED_SHARE * len(runs[0].values))
-    return [([runs[0].take(slice(cut))], [runs[0].take(slice(cut, None))])]
+    return [([runs[0].take(slice(cut))], [inputs.rest_of(runs[0], cut)])]
 
 
 def exposure_splits(exposures: list[Recording]) -> list[Split]:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from enose.model.stages import HOUR_MS
+from enose_host.data.prediction import elapsed_ms
 from enose_host.data.recording import Array, Recording
 from enose_host.tasks.curve import logs
 from enose_host.tasks.curve.job import CurveJob
@@ -73,7 +74,17 @@ def runs(files: list[Recording], job: CurveJob) -> list[logs.Log]:
     log = logs.joined(timed, job)
     ends = np.cumsum([len(one.values) for one in timed])
     starts = [0, *np.flatnonzero(logs.steps_ms(log) > new_run_ms(log)).tolist()]
-    return [
-        replace(log.take(slice(start, end)), source=timed[np.searchsorted(ends, start, "right")].source)
-        for start, end in zip(starts, [*starts[1:], None], strict=True)
-    ]
+    found = []
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        at = np.searchsorted(ends, start, "right")
+        first = ends[at] - len(timed[at].values)
+        found.append(rest_of(replace(log.take(slice(first, end)), source=timed[at].source), start - first))
+    return found
+
+
+def rest_of(log: logs.Log, start: int) -> logs.Log:
+    """Return the log from this row on. Its hours count from there, so its name says where that is."""
+    if not start:
+        return log
+    hours = elapsed_ms(log, 0)[start] / HOUR_MS
+    return replace(log.take(slice(start, None)), source=f"{log.source}, after its first {hours:.1f} h")
