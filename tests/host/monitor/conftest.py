@@ -11,6 +11,13 @@ from support.monitors import Desk, Publisher, hooked
 
 expect.set_options(timeout=60_000)
 
+# A browser changes the view a moment after the click. A test that reads the old view then fails in every run.
+LATE_VIEWS = """addEventListener("hashchange", (event) => {
+  if (!event.isTrusted) return;
+  event.stopImmediatePropagation();
+  setTimeout(() => dispatchEvent(new Event("hashchange")), 200);
+});"""
+
 
 @pytest.fixture
 def desk(tmp_path):
@@ -58,6 +65,7 @@ def page(browser, monitor):
     """A phone's. No test may cause a script error, a request elsewhere, or a page wider than the screen."""
     page, faults = browser.new_page(viewport={"width": 360, "height": 740}, timezone_id="Asia/Kolkata"), []
     page.set_default_timeout(60_000)
+    page.add_init_script(LATE_VIEWS)
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     page.on("request", lambda request: request.url.startswith(monitor.url) or faults.append(request.url))

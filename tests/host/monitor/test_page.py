@@ -193,7 +193,7 @@ def test_a_cure_is_started_noted_renamed_ended_and_downloaded(page, monitor, pub
     assert (stage[2], note[2]) == (",drying,", "Sweet,,3.0")
     assert time.time() - datetime.fromisoformat(note[0]).timestamp() < 600  # now, and not where it was tapped
     page.get_by_role("link", name="Cures").click()
-    expect(page.locator(".rows li")).to_contain_text(re.compile("Jully Running.*barn · drying · 1 note"))
+    expect(page.locator(".rows li")).to_have_text([re.compile("Jully Running.*barn · drying · 1 note")])
     page.get_by_role("link", name="Jully").click()
     click(page, "Edit")
     page.get_by_label("The cure's name").fill("July")
