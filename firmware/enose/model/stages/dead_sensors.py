@@ -29,7 +29,8 @@ class DeadSensors(Stage):
 
     def step(self, curve: Curve) -> "Curve | None":
         self.waited_ms = min(self.waited_ms + curve.step_ms, LONGEST_STEP_MS)
-        if self.waited_ms >= EVERY_MS and not curve.between_ticks:
+        # `least` comes from settled rows, and an unsettled one differs more from sensor to sensor.
+        if self.waited_ms >= EVERY_MS and not (curve.between_ticks or curve.risen):
             self.track(curve.values, min(self.waited_ms, HOUR_MS))
             for index, is_sound in enumerate(curve.sound):
                 if is_sound and (curve.values[index] or 0) > ALIVE:

@@ -56,6 +56,11 @@ def fit(recordings: list[Recording], settings: Settings, job: CurveJob) -> Draft
     ]
     if rhythm_ms:
         stages.append(smoke.smoke_filter_stage(ticks.hours, _pooled(ratios, sensors), rhythm_ms))
+    elif every_h := smoke.peaks_every_h(ticks.hours, _pooled(ratios, sensors), USUAL_PEAK_H):
+        job.say(  # only the user knows: traffic or cooking makes the same peaks, and may be the smell itself
+            f"the curve is mostly peaks that come about every {every_h}h, and they count as odour. "
+            f"If they are smoke from a furnace, train again with --interference-every {every_h}h"
+        )
     falling = [name for name, scale in zip(log.channels, scales, strict=False) if scale[0] < 0]
     draft = timing.finished(stages, log, ticks, {"falls_with_gas": falling})
     draft.any_period = True

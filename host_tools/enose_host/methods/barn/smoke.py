@@ -15,6 +15,9 @@ SLOPE_SCALE_H = 3  # quicker wiggles in the floor are more likely smoke than cro
 FEWEST_FALLS = 10
 TRIED = {"wander": (1, 4, 16, 64), "decay_h": (1, 1.4, 2)}  # times the first estimates
 MOST_TICKS = 1000  # on which they are tried
+FEWEST_PEAKS = 4
+LEAST_PEAKS = 0.75  # their spread, as a share of the floor's
+LEAST_SKEW = 0.5  # noise and waves have none
 
 
 def smoke_filter_stage(hours: Array, level: Array, rhythm_ms: int) -> Table:
@@ -53,6 +56,17 @@ def _likelihood(stage: Table, hours: Array, level: Array) -> float:
         tracker.step(curve)
         total += tracker.likelihood
     return total
+
+
+def peaks_every_h(hours: Array, level: Array, peak_h: float) -> int:
+    """The usual time between peaks of up to `peak_h`, if they hide what lies under them. Otherwise 0."""
+    under = floor(hours, level, peak_h)
+    above, centred = level - under, level - level.mean()
+    starts_h = hours[1:][np.diff((above > above.mean()).astype(int)) > 0]
+    is_skewed = np.mean(centred**3) > LEAST_SKEW * centred.std() ** 3
+    if not is_skewed or above.std() < LEAST_PEAKS * under.std() or len(starts_h) < FEWEST_PEAKS:
+        return 0
+    return max(1, round(float(np.median(np.diff(starts_h)))))
 
 
 def decay_h(hours: Array, level: Array, rhythm_h: float) -> float:

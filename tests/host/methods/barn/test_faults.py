@@ -1,6 +1,7 @@
 """Bad logs at training, and failures and restarts in mid-cure."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +12,9 @@ from hypothesis import strategies as st
 from enose.errors import EnoseError
 from enose_host.api.models import TrainedModel
 from enose_host.data.prediction import follow
-from enose_host.simulation.cure import simulate
+from enose_host.simulation.cure import BARN_PI, simulate
 from enose_host.tasks.curve.evaluation import odours
-from support.cures import changed, correlation, cure, fit, follows, hours, model, node_rows
+from support.cures import RIGS, changed, correlation, cure, fit, follows, hours, model, node_rows
 
 RECIPES = ["barn", "paper-barn"]
 GAS = slice(0, -3)
@@ -97,6 +98,33 @@ def test_smoke_that_was_not_declared_makes_no_sound_sensor_failed_or_changed(rig
     assert not any(
         line["failed"] or line["changed"] for line in said(fit(first, interference_ms=None), later)
     )
+
+
+def test_the_unsettled_rows_of_an_exposure_make_no_sensor_dead():
+    log = simulate(0, **BARN_PI).log
+    assert not any(line["failed"] for line in said(fit(log, interference_ms=None), log))
+
+
+def advised_h(log, interference_ms=None):
+    notes = []
+    fit(log, interference_ms=interference_ms, notes=notes)
+    return [int(found) for found in re.findall(r"--interference-every (\d+)h", " ".join(notes))]
+
+
+@pytest.mark.parametrize("layout", RIGS)
+@pytest.mark.parametrize("every_h", [3, 7])
+def test_smoke_that_was_not_declared_is_named_with_its_rhythm(layout, every_h):
+    log = simulate(0, feed_every_h=every_h, **RIGS[layout]).log
+    assert advised_h(log) == [pytest.approx(every_h, abs=1)]
+
+
+@pytest.mark.parametrize("layout", RIGS)
+def test_declared_smoke_a_calm_cure_and_noise_get_no_advice(layout):
+    assert advised_h(cure(layout).log, 6 * 3_600_000) == []
+    calm = simulate(0, smoke_peak=0, **RIGS[layout]).log
+    assert advised_h(calm) == []
+    noise = np.random.default_rng(0).normal(1, 0.02, calm.values[:, GAS].shape)
+    assert advised_h(changed(calm, slice(None), GAS, lambda values: values.mean(axis=0) * noise)) == []
 
 
 def test_a_sound_sensor_that_smells_more_is_a_changed_smell_until_that_ends():
