@@ -6,7 +6,7 @@ import numpy as np
 
 from enose_host.data.names import roles, words
 from enose_host.data.recording import Array
-from enose_host.methods.barn.smoothing import filled, scale_under, smooth
+from enose_host.methods.barn.smoothing import filled, scale_under, skew, smooth
 from enose_host.methods.barn.timing import Series
 from enose_host.tasks.curve import rig
 from enose_host.tasks.curve.job import CurveJob
@@ -77,10 +77,6 @@ def _shape_vote(level: Array) -> float:
 
     A few slow swings are skewed by chance, so the skew counts only as far as the parts of the log agree.
     """
-
-    def skew(values: Array) -> float:
-        return float(np.mean((values - values.mean()) ** 3) / (values.std() ** 3 + 1e-12))
-
     skews = np.array([skew(part) + skew(np.diff(part)) for part in np.array_split(level, PARTS)])
     return float(np.clip(np.median(skews) * np.mean(np.sign(skews)) ** 2, -4, 4))
 

@@ -7,7 +7,7 @@ from enose.model.stages.curve import Curve
 from enose.model.stages.smoke_filter import SmokeFilter
 from enose.types import Table
 from enose_host.data.recording import Array
-from enose_host.methods.barn.smoothing import floor, quiet, smooth
+from enose_host.methods.barn.smoothing import floor, quiet, skew, smooth
 
 USUAL_POWER = 1.25  # a sensor's conductance grows more slowly than the gas
 POWERS = np.linspace(0.2, 1.6, 8)
@@ -61,10 +61,9 @@ def _likelihood(stage: Table, hours: Array, level: Array) -> float:
 def peaks_every_h(hours: Array, level: Array, peak_h: float) -> int:
     """The usual time between peaks of up to `peak_h`, if they hide what lies under them. Otherwise 0."""
     under = floor(hours, level, peak_h)
-    above, centred = level - under, level - level.mean()
+    above = level - under
     starts_h = hours[1:][np.diff((above > above.mean()).astype(int)) > 0]
-    is_skewed = np.mean(centred**3) > LEAST_SKEW * centred.std() ** 3
-    if not is_skewed or above.std() < LEAST_PEAKS * under.std() or len(starts_h) < FEWEST_PEAKS:
+    if skew(level) <= LEAST_SKEW or above.std() < LEAST_PEAKS * under.std() or len(starts_h) < FEWEST_PEAKS:
         return 0
     return max(1, round(float(np.median(np.diff(starts_h)))))
 

@@ -78,5 +78,10 @@ def despiked(rows: Array) -> Array:
     return np.where(np.isnan(before + after), rows, rows.clip(np.fmin(before, after), np.fmax(before, after)))
 
 
+def skew(values: Array) -> float:
+    """Above 0 where peaks stand on a floor."""
+    return float(np.mean((values - values.mean()) ** 3) / (values.std() ** 3 + 1e-12))
+
+
 def _width(hours: Array, span_h: float) -> int:
     return max(3, round(span_h / np.median(np.diff(hours))))
