@@ -35,11 +35,16 @@ print(json.dumps(found))
 """
 
 
+def trained_by(layout, recipe):
+    return fit(cure(layout).log, interference_ms=None) if recipe == "no smoke" else model(layout, recipe)
+
+
 @pytest.mark.parametrize(
-    ("layout", "recipe"), [("cycle", "barn"), ("continuous", "barn"), ("cycle", "paper-barn")]
+    ("layout", "recipe"),
+    [("cycle", "barn"), ("continuous", "barn"), ("cycle", "paper-barn"), ("cycle", "no smoke")],
 )
 def test_micropython_gives_the_same_curve_with_a_flat_heap(tmp_path, layout, recipe):
-    trained, log = model(layout, recipe), cure(layout, 1).log
+    trained, log = trained_by(layout, recipe), cure(layout, 1).log
     expected = odours(trained, log)
     rows = [
         [*row, None if np.isnan(odour) else odour]
@@ -66,7 +71,7 @@ def narrowed(value):
 @pytest.mark.parametrize("layout", RIGS)
 @pytest.mark.parametrize("recipe", ["barn", "paper-barn", "no smoke"])
 def test_float32_gives_the_same_curve(monkeypatch, layout, recipe):
-    trained = fit(cure(layout).log, interference_ms=None) if recipe == "no smoke" else model(layout, recipe)
+    trained = trained_by(layout, recipe)
     log = cure(layout, 1).log
     expected = odours(trained, log)
     for module, name in [
